@@ -131,3 +131,11 @@ def test_an_estimate_that_moves_does_not_hold_though_it_stays_significant():
     x[:3], y[:3] = 5, 25
     row = bw.regress({"x": x, "y": y}, "y ~ x").robustness.filter(name="x", variant="without_flagged")
     assert (row["p"][0] < 0.001, row["shift"][0] < -1, row["moved"][0], row["holds"][0]) == (True, True, True, False)
+
+
+@pytest.mark.parametrize("options", [{}, {"by": "g"}])
+def test_each_model_takes_the_hypotheses_that_it_can_test(options):
+    results = bw.compare(DATA, ["y ~ x", "y ~ x + z"], test=["x = 0", "x = z"], **options)
+    assert [results[at].tests["hypothesis"].to_list() for at in (0, -1)] == [["x = 0"], ["x = 0", "x = z"]]
+    with pytest.raises(bw.InputError, match="In y ~ x: There is no coefficient named 'q'"):
+        bw.compare(DATA, ["y ~ x", "y ~ x + z"], test="q = 0", **options)

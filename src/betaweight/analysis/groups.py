@@ -62,7 +62,7 @@ def _by_group(study: Study, new_cases: Source | None) -> tuple[list[Analysis], l
             estimation = _estimate_group(passes)
         analyses.append(Analysis(study.source, study.spec, study.formula.outcome, estimation, new_cases, group))
     progress.report("Groups", 1)
-    _refuse_if_all_fail(analyses)
+    check_groups(analyses)
     findings = []
     if lost := sum(count for key, count in counts.items() if -np.inf in key):
         message = f"{counted(lost, 'row')} {plural(lost, 'has', 'have')} no value of {listing(study.by, 'or')}."
@@ -139,7 +139,7 @@ def _refuse_many(study: Study, count: int) -> None:
         )
 
 
-def _refuse_if_all_fail(analyses: Sequence[Analysis]) -> None:
+def check_groups(analyses: Sequence[Analysis]) -> None:
     """One group's trouble is its own. Trouble that every group has is a fault in the request."""
     errors = []
     for analysis in analyses:

@@ -5,9 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
 from threading import Lock
-from typing import Any
 
-from betaweight.analysis.analysis import Siblings
+from betaweight.analysis.comparing.several import asking
 from betaweight.analysis.prediction.sections import outline_of
 from betaweight.api import analyse
 from betaweight.app.data import Data
@@ -48,23 +47,11 @@ class Fits:
         with self._lock:
             self._kept = dict([*self._kept.items(), (model, fit)][-_KEPT:])
         asked = {name: getattr(spec, name) for name in _ASKING}
-        results = _asking(fit.results, new, asked)
         with _about_new_cases():
-            for result in () if spec.by else results:  # one group's trouble is its own, and is shown in its section
-                result.analysis.check_requests()
+            analyses = asking([each.analysis for each in fit.results], new, **asked)
             if spec.by and new:
-                outline_of(next(each.analysis for each in results if not each.error))
-        return fit, results
-
-
-def _asking(results: Results, new: Source | None, asked: dict[str, Any]) -> Results:
-    copies = {each.analysis: each.analysis.asking(new, **asked) for each in results}
-    for copy in copies.values():
-        if copy.siblings:
-            copy.siblings = Siblings(
-                Spec.of(copy.siblings.spec, **asked), [*map(copies.__getitem__, copy.siblings.analyses)]
-            )
-    return replace(results, analyses=list(map(Result, copies.values())))
+                outline_of(next(each for each in analyses if not each.error))
+        return fit, replace(fit.results, analyses=list(map(Result, analyses)))
 
 
 @contextmanager

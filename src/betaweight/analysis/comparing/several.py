@@ -1,14 +1,18 @@
 """The analyses of several formulas or outcomes."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from betaweight.analysis.analysis import Analysis, Siblings
 from betaweight.analysis.comparing.specs import for_a_test, formulas_of, model_specs
 from betaweight.analysis.finding import Finding
-from betaweight.analysis.groups import analyses_of
+from betaweight.analysis.groups import analyses_of, check_groups
+from betaweight.analysis.model.hypotheses import hypothesis_tests
 from betaweight.core.linear.summary import Summary
 from betaweight.data.source import Source
 from betaweight.design.formula import Formula
@@ -25,23 +29,63 @@ def every_analysis(source: Source, spec: Spec, new_cases: Source | None) -> tupl
     """In the order of the formulas, and within each in that of any groups."""
     if len(formulas_of(spec)) == 1:
         return analyses_of(source, spec, new_cases)
-    models = model_specs(source, spec)
+    models = model_specs(source, replace(spec, test=()))
     shared = dict(_in_shared_passes(source, models))
-    by_model, findings = [], list[Finding]()
+    every, findings = [], list[Finding]()
     for own, _ in models:
-        try:
+        with _naming(own):
             if data := shared.get(own):
                 analyses = [Analysis(source, data.spec, data.formula.outcome, estimate(data), new_cases)]
                 analyses[0].check_requests()
             else:
                 analyses, findings = analyses_of(source, own, new_cases)
-        except InputError as error:
-            raise InputError(f"In {own.formula:.100}: " + error.message, error.option) from None
-        by_model.append(analyses)
-    every = [each for analyses in by_model for each in analyses]
+        every += analyses
+    _relate(every, spec)
+    return asking(every, new_cases, spec.test) if spec.test else every, findings
+
+
+def asking(
+    analyses: Sequence[Analysis], new_cases: Source | None, test: Sequence[str], **options: Any
+) -> list[Analysis]:
+    """The same fitted models with options that only ask more of them, refused as they would be from the start.
+
+    Of several models, each takes the hypotheses that it can test. One that none can test is a fault.
+    """
+    siblings = analyses[0].siblings
+    models = [list(groups) for _, groups in groupby(analyses, lambda each: each.spec.formula)]
+    able = {text: [groups for groups in models if siblings and _can_test(groups, text)] or models for text in test}
+    every = []
+    for groups in models:
+        own = tuple(text for text in test if groups in able[text])
+        every += (copies := [each.asking(new_cases, test=own, **options) for each in groups])
+        with _naming(groups[0].spec if siblings else None):
+            check_groups(copies)
+    if siblings:
+        _relate(every, replace(siblings.spec, test=tuple(test), **options))
+    return every
+
+
+def _can_test(groups: Sequence[Analysis], hypothesis: str) -> bool:
+    for each in groups:
+        with suppress(InputError):
+            hypothesis_tests(each.fit, [hypothesis])
+            return True
+    return False
+
+
+def _relate(every: Sequence[Analysis], spec: Spec) -> None:
     for each in every:
         each.siblings = Siblings(spec, [other for other in every if other.group == each.group])
-    return every, findings
+
+
+@contextmanager
+def _naming(model: Spec | None) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if model is None:
+            raise
+        raise InputError(f"In {model.formula:.100}: " + error.message, error.option) from None
 
 
 def _in_shared_passes(source: Source, models: Sequence[tuple[Spec, Formula]]) -> Iterator[tuple[Spec, AnalysedData]]:
