@@ -86,13 +86,18 @@ _RANK = {code: rank for rank, code in enumerate(TITLES)}
 
 @dataclass(frozen=True)
 class Finding:
-    """`evidence` holds the numbers that the words rest on, by name."""
+    """`evidence` holds the numbers that the words rest on, by name.
+
+    `terms` and `outcome` are the pieces of formula that the words suggest, for a front end that can apply them.
+    """
 
     code: str
     level: Level
     about: tuple[str, ...]
     words: Words
     evidence: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    terms: tuple[str, ...] = ()
+    outcome: str | None = None
 
     @property
     def message(self) -> str:

@@ -126,6 +126,7 @@ def _nonlinearity(fit: LeastSquares, check: Check) -> Iterator[Finding]:
             f"left ({p_text(sizes['bend_p'])}). One slope misdescribes it, and can bias the others. "
             f"Add {name}^2, write spline({name}) in its place, or transform it.",
             {"share": sizes["bend_share"], "p": sizes["bend_p"]},
+            (f"{name}^2", f"spline({name})"),
         )
     elif bends or (check.p < limit and sizes["share"] >= 0.02):
         yield Finding(

@@ -37,7 +37,7 @@ def missed_interaction(fit: LeastSquares, found: Missed, curved: bool) -> Findin
     terms = sorted((formula.terms[term] for term in found.terms), key=lambda t: t.parts[0][0] in fit.design.factors)
     first, second = (term.parts[0][0] for term in terms)
     what = f"The differences by {first} depend" if first in fit.design.factors else f"The slope of {first} depends"
-    typed = (quote(t.name) if isinstance(formula.nodes.get(t.name), Name) else t.name for t in terms)
+    typed = ":".join(quote(t.name) if isinstance(formula.nodes.get(t.name), Name) else t.name for t in terms)
     tried = f", allowing for {counted(found.pairs, 'pair')} tried" if found.pairs > 1 else ""
     return Finding(
         "missed_interaction",
@@ -45,9 +45,9 @@ def missed_interaction(fit: LeastSquares, found: Missed, curved: bool) -> Findin
         tuple(term.name for term in terms),
         f"{what} on {second}: their product would explain {found.share:.0%} of what is left "
         f"({p_text(found.p)}{tried}). "
-        f"Without it, the coefficients of both are only averages. Add {':'.join(typed)}, "
-        "and say that the data suggested it.",
+        f"Without it, the coefficients of both are only averages. Add {typed}, and say that the data suggested it.",
         {"p": found.p, "pairs": found.pairs, "share": found.share},
+        (typed,),
     )
 
 

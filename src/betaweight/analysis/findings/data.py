@@ -34,15 +34,15 @@ def _file_weight(data: AnalysedData) -> Iterator[Finding]:
         return
     mean = data.sample.n / data.sample.analysed_rows
     words: Words = f"The file has WEIGHT BY {name} switched on"
-    if data.precision:
+    if data.precision:  # it then stands in the Spec as an option, which each remedy switches off
         words += ". It is not whole numbers, so it is used as a survey weight, with robust standard errors. "
-        words += "To count each row that many times, as SPSS does, use " + setting(frequency=name) + "."
+        words += "To count each row that many times, as SPSS does, use " + setting(frequency=name, sampling_weights=None) + "."
     else:
         words += ", so each row counts that many times, as in SPSS."
         if mean >= _HUGE_COUNT:
             words += f" That makes {counted(data.sample.n, 'case')} of {counted(data.sample.analysed_rows, 'row')}."
             words += " If it is a survey weight, use " + setting(sampling_weights=name) + "."
-    words += " To ignore it, add " + setting(unweighted=True) + "."
+    words += " To ignore it, add " + setting(unweighted=True, sampling_weights=None) + "."
     yield Finding("file_weight", level_of(mean >= _HUGE_COUNT), (name,), words, {"cases_per_row": mean})
 
 
@@ -143,8 +143,9 @@ def outcome_shape(analysis: Analysis) -> Iterator[Finding]:
             )
     if abs(profile.skewness) > 1 + 5 / profile.n**0.5:
         remedy: Words = "Check the intervals with " + setting(bootstrap=5000) + "."
-        if profile.skewness > 0 and profile.low > 0 and "(" not in name:
-            remedy = f"If effects are proportional, model log({quote(name)})."
+        logged = f"log({quote(name)})" if profile.skewness > 0 and profile.low > 0 and "(" not in name else None
+        if logged:
+            remedy = f"If effects are proportional, model {logged}."
         elif analysis.spec.bootstrap:
             remedy = "Trust the bootstrap intervals."
         yield Finding(
@@ -154,4 +155,5 @@ def outcome_shape(analysis: Analysis) -> Iterator[Finding]:
             f"{name} is skewed (skewness {format_number(profile.skewness, 'statistic')}), so a few extreme cases weigh "
             "heavily on the fit. " + remedy,
             {"skewness": profile.skewness},
+            outcome=logged,
         )

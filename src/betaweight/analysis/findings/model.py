@@ -197,6 +197,7 @@ def missing_parts(analysis: Analysis) -> Iterator[Finding]:
             f"The model has {listing(dict.fromkeys(absent.values()))} without {listing(absent)}. The result then "
             "depends on where each scale's zero lies, and may only echo the missing part. "
             f"Add {listing(absent)}.",
+            terms=tuple(absent),
         )
 
 

@@ -77,8 +77,7 @@ def _of_sections(analysis: Analysis, shown: Collection[str]) -> Iterator[Finding
 
 
 def _workable(analysis: Analysis, finding: Finding) -> Finding:
-    # The file's own weight stands in the Spec as an option, but gives way to the remedies that replace it.
-    if isinstance(finding.words, str) or finding.code == "file_weight":
+    if isinstance(finding.words, str):
         return finding
     return replace(finding, words=workable(finding.words, analysis.spec, partial(_refuse_for_data, analysis)))
 

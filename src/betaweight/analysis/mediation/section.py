@@ -98,6 +98,7 @@ def _interaction(system: System) -> Iterator[Finding]:
             f"The slope of {system.outcome} on {mediator} differs with {focus} ({p_text(test.p)}). One indirect effect "
             f"is then only an average. Add {typed} to the formula, for the natural direct and indirect effects.",
             test._asdict(),
+            (typed,),
         )
 
 
