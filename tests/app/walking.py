@@ -26,6 +26,7 @@ from betaweight.errors import InputError
 from betaweight.spec import OPTIONS
 
 NAMES = ["y", "x", "z", "mood", "site", "arm", "w", "who"]
+ANSWERS = ["Never", "Rarely", "Sometimes", "Often", "Always"]
 TYPED = {
     "where": ["x > -1", 'site != "North"', 'arm == "a"', "x > 99", "x >", ""],
     "bootstrap": ["100", "", "7"],
@@ -34,14 +35,20 @@ TYPED = {
     "exclude_id": ["p4", "nobody"],
     "test": ["x = 0", "x = z", "q"],
     "level": ["0.9", "95", ""],
-    "compute": ["x + z", "log(w)"],
-    "compare": ["y ~ x", "y ~ z + arm"],
-    "mediator": ["z", "w"],
+    "formula": ["x + z", "log(w)", "if(x > 0, 1, 0)", "x +"],
+    "cuts": ["0", "-1, 1", "2; 1"],
+    "name": ["new", "my score", "x", ""],
+    "search": ["q", "o", ""],
     "add_typed": ["sqrt(w)", "x:arm", "y ~ x * site", "z + y ~ x", "(", "."],
     "declare_missing": ["99", "1, 2", "90 to 100", "a"],
 }
 ANYTHING = ["", "1", "2", "0.2", "0,5", "-1", "x", "North", "a, b", "<b>"]
 _FOR_PROGRAMMERS = re.compile(r"(?<![\w-])--[a-z]|`({0})`|\b({0})=[\"\[{{T]".format("|".join(OPTIONS)))
+# What the walk counts, to show that it reaches them. The last two are read from the formula.
+FEATURES = (
+    "focus", "mediator", "imputations", "strata", "cluster", "sampling_weights", "penalised", "compare", "scale",
+    "levels", "compute", "by", "exclude_row", "predict", "test", "spline", "product",
+)  # fmt: skip
 # These leave the analysis, or write outside the app's own folder.
 _AVOIDED = re.compile("close_file|example|cancel|shortcut|launcher|recover")
 
@@ -60,6 +67,8 @@ def write_files(folder):
             "site": draw.integers(1, 4, n) * 1.0,
             "arm": ["a", "b"] * (n // 2),
             "w": draw.integers(1, 4, n) * 1.0,
+            "school": np.arange(n) // 5 * 1.0,
+            **{f"q{at}": np.take(ANSWERS, (2 + x + draw.normal(size=n)).astype(int), mode="clip") for at in (1, 2, 3)},
         }
     )
     labels = {"site": {1: "North", 2: "South", 3: "City"}, "mood": {1: "Low", 2: "Fair", 3: "High"}}
@@ -74,7 +83,7 @@ def write_files(folder):
 class Walk:
     def __init__(self, bench, seed):
         self.bench, self.page, self.random = bench, Page(bench), random.Random(seed)
-        self.steps, self.counts, self._checked = [], Counter(), None
+        self.steps, self.counts, self._checked, self._planned = [], Counter(), None, []
         bench.uploads |= dict(zip(("study", "shorter", "new", "broken"), write_files(bench.folder), strict=True))
         self.take({"do": "open", "uploads": ["study"]})
 
@@ -92,7 +101,9 @@ class Walk:
             bench.catch_up()
         self.tree = html.fragment_fromstring("".join(self.page.render()[1].values()), create_parent=True)
         self.counts["steps"] += 1
-        for code in self.tree.xpath("//*[@id='reproduce']"):
+        if not bench.notice and action["do"] in ("undo", "redo", "finish_form", "apply_remedy"):
+            self.counts[action["do"]] += 1
+        for code in self.tree.xpath("//*[@id='reproduce'] | //pre"):
             code.drop_tree()
         text = self.tree.text_content()
         assert "has a fault" not in text, self.steps[-3:]
@@ -114,6 +125,7 @@ class Walk:
                 results.document()  # some faults come only as the command prints
         except InputError as error:
             assert run.error, (error, run.code)
+            assert "predict" in (error.option, run.error.option) or str(error) == str(run.error), (error, run.error)
             self.counts["refused alike"] += 1
             return
         if run.error:  # the app asks at once about new cases that only a group's section would refuse
@@ -124,23 +136,32 @@ class Walk:
         for part in (each for each in page_parts(results, result) if not each.is_plot):
             expected = fill(Section(""), part, "", state.draft, result).html
             assert shown[section_id(part)] == expected, (part.key, run.code)
-        self.counts["same results"] += 1
+        self.counts.update(["same results", *_features(run.spec, state.draft)])
 
     def _next(self):
         bench, choose, luck = self.bench, self.random.choice, self.random.random()
+        if self._planned:
+            return self._planned.pop(0)
         if bench.run.error and luck < 0.6 and not bench.run.lost:
             return {"do": "undo"}
         if bench.state.file is None or luck > 0.98:
             return {"do": "open", "uploads": [choose(["study", "shorter", "broken"])]}
         if not bench.state.draft.finished and luck < 0.7:
             return {"do": "choose", "names": ["y", *self.random.sample(NAMES[1:6], 2)], "block": None}
-        if luck > 0.86:
+        if luck > 0.88:
             return choose(self._outside_the_regions())
-        controls = {}
-        for element in self.tree.xpath("//*[@data-click or @data-change or @data-submit]"):
+        if luck > 0.78:
+            self._planned = choose(self._first_steps())
+            return self._next()
+        if bench.place.tab != "analysis" and not bench.place.form and luck > 0.5:
+            return {"do": "go", "tab": "analysis"}
+        controls, form = {}, self.tree.find_class("sheet-form") if luck < 0.7 else []
+        for element in (*form, self.tree)[0].xpath(".//*[@data-click or @data-change or @data-submit]"):
             action = json.loads(next(filter(None, map(element.get, ("data-click", "data-change", "data-submit")))))
             if not _AVOIDED.search(action["do"]):
-                controls.setdefault((action["do"], action.get("option")), []).append((element, action))
+                controls.setdefault((action.get("change", action["do"]), action.get("option")), []).append(
+                    (element, action)
+                )
         kinds = {}
         for key in controls:
             kinds.setdefault(key[0], []).append(key)
@@ -156,7 +177,7 @@ class Walk:
     def _outside_the_regions(self):
         kind = self.random.choice(["log", "square"])
         return [
-            *({"do": "go", "tab": tab} for tab in ("data", *["analysis"] * 3)),
+            *({"do": "go", "tab": tab} for tab in ("data", "paper", "power", "analysis")),
             {"do": "undo"},
             {"do": "redo"},
             {"do": "add_interaction", "names": self._names(), "block": None},
@@ -166,15 +187,46 @@ class Walk:
             {"do": "export", "kind": "analysis.toml"},
         ]
 
+    def _first_steps(self):
+        """Into what takes several clicks in a row, which chance alone would seldom make."""
+        choose, (first, second) = self.random.choice, self.random.sample(["x", "z", "w", "mood"], 2)
+        design = (("sampling_weights", "w"), ("cluster", "school"), ("strata", "arm"))
+
+        def form(kind, *names):
+            ticks = [{"do": "form", "change": "tick", "names": names}, {"do": "finish_form"}]
+            return [{"do": "open_form", "kind": kind}, *ticks[: choose([1, 2, 2])]]
+
+        def add(*names):
+            return [{"do": "go", "tab": "analysis"}, {"do": "choose", "names": names, "block": None}]
+
+        def options(*pairs):
+            return [{"do": "set_option", "option": option, "value": value} for option, value in pairs]
+
+        return [
+            [{"do": "set_focus", "value": first}, {"do": choose(["add_mediator", "add_moderator"]), "value": second}],
+            options(("imputations", "2"), ("missing", "impute")),
+            options(*self.random.sample(design, choose([2, 3]))),
+            [{"do": "set_method", "value": choose(["ridge", "lasso", "elastic-net"]), "block": None}],
+            [{"do": "keep_model"}, *add(*self._names())],
+            [*form("order", "q1", "q2", "q3"), *form("scale", "q1", "q2", "q3"), *add("scale")],
+            [*form("compute", first, second), *add("mean")],
+            form("recode", choose(NAMES[1:-1])),
+        ]
+
     def _names(self):
-        return self.random.sample(NAMES[:-1], self.random.choice([1, 2]))
+        return self.random.sample([*NAMES[:-1], *self.bench.state.draft.new_variables], self.random.choice([1, 2]))
 
     def _value(self, field, action):
         if field.tag == "select":
             return self.random.choice(field.xpath(".//option/@value") or [""])
         if field.get("type") == "checkbox":
             return field.get("checked") is None
-        return self.random.choice(TYPED.get(action.get("option", action["do"]), ANYTHING))
+        return self.random.choice(TYPED.get(action.get("option") or action.get("field", action["do"]), ANYTHING))
+
+
+def _features(spec, draft):
+    marks = {"spline": "spline(", "product": ":"}
+    return [name for name in FEATURES if (marks[name] in draft.formula if name in marks else getattr(spec, name))]
 
 
 def _long_walk(steps, first_seed):
@@ -187,10 +239,11 @@ def _long_walk(steps, first_seed):
                 walk.go(50)
             except Exception as error:
                 counts["failures"] += 1
-                print(f"Seed {seed}, after {walk.steps[-1]}, with {bench.state.draft}: {error!r:.600}", flush=True)
+                print(f"FAILED after {walk.steps[-1]}, with {bench.state.draft}: {error!r:.900}")
             bench.close()
         counts += walk.counts
-        print(dict(counts), flush=True)
+        print(f"Seed {seed}: {counts['steps']} steps, {counts['failures']} failures", flush=True)
+    print(dict(counts))
     return counts["failures"]
 
 

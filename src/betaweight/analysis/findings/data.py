@@ -36,7 +36,11 @@ def _file_weight(data: AnalysedData) -> Iterator[Finding]:
     words: Words = f"The file has WEIGHT BY {name} switched on"
     if data.precision:  # it then stands in the Spec as an option, which each remedy switches off
         words += ". It is not whole numbers, so it is used as a survey weight, with robust standard errors. "
-        words += "To count each row that many times, as SPSS does, use " + setting(frequency=name, sampling_weights=None) + "."
+        words += (
+            "To count each row that many times, as SPSS does, use "
+            + setting(frequency=name, sampling_weights=None)
+            + "."
+        )
     else:
         words += ", so each row counts that many times, as in SPSS."
         if mean >= _HUGE_COUNT:
