@@ -15,14 +15,13 @@ from betaweight.expressions.compute import Computed, compute, resolve
 from betaweight.expressions.grammar import parse, spell
 from betaweight.expressions.tree import Name, Node, names_in, names_matched_only
 from betaweight.fitting.exclusions import rows_labelled
+from betaweight.fitting.imputed_files import (STATA_INCOMPLETE, bookkeeping, doubtful_columns, shown_to_number_copies, stacked_if_wide)
+from betaweight.fitting.imputed_files import IMPUTATION_COLUMNS as IMPUTATION_COLUMNS
+from betaweight.fitting.imputed_files import imputation_column as imputation_column
 from betaweight.prepare.plan import Plan, matching, read_plan
 from betaweight.spec import Spec
 from betaweight.wording.messages import Message, named, phrase, setting
 from betaweight.wording.words import listing
-
-IMPUTATION_COLUMNS = ("imputation_", ".imp", "_mi_m")  # of SPSS, mice and Stata
-STATA_INCOMPLETE = "_mi_miss"
-_CASE_NUMBERS = (".id", "_mi_id", STATA_INCOMPLETE)  # what they add beside those
 
 
 @dataclass(frozen=True)
@@ -66,6 +65,7 @@ def open_study(file: Source, spec: Spec) -> Study:
 
     if spec.compare:
         raise InputError("This takes one model at a time. Drop " + named("compare") + ".", "compare")
+    file = stacked_if_wide(file)
     spec = spec.for_columns(file.names)
     plan = read_plan(spec, file.names) if spec.prepares else Plan()
     source = _prepared(file, plan) if spec.prepares else file
@@ -75,11 +75,15 @@ def open_study(file: Source, spec: Spec) -> Study:
     by = tuple(dict.fromkeys(match_name(name, source.names, option="by") for name in spec.by))
     case_id, cluster, strata = column("id"), column("cluster"), column("strata")
     required = tuple(match_name(name, source.names, option="require") for name in spec.require)
-    stacked_in, auxiliary = column("imputed") or imputation_column(source.names), _auxiliary(spec, source.names)
+    formula, auxiliary = formula_of(file, spec, plan), _auxiliary(spec, source.names)
+    stacked_in = column("imputed") or imputation_column(source.names)
+    if not stacked_in and (doubtful := doubtful_columns(file.names)):
+        outcome = plan.columns_behind(names_in(formula.nodes[formula.outcome]))[0]
+        if stacked_in := shown_to_number_copies(file, [name for name in doubtful if name != outcome], outcome):
+            formula = formula_of(file, replace(spec, imputed=stacked_in), plan)
     weights = [name for name in (precision, frequency) if name]
     labels = [name for name in (case_id, cluster, strata, stacked_in) if name]
     labels += [STATA_INCOMPLETE] if stacked_in and STATA_INCOMPLETE in source.names else []
-    formula = formula_of(file, spec, plan)
     where = resolve(parse(spec.where, "where"), source.names, "where") if spec.where else None
     forced = formula.factors | {find_predictor(name, formula, "categorical") for name in spec.categorical}
     forced |= {find_predictor(name, formula, "reference") for name, _ in spec.reference}
@@ -126,10 +130,6 @@ def open_study(file: Source, spec: Spec) -> Study:
     )
 
 
-def imputation_column(names: Sequence[str]) -> str | None:
-    return next((name for name in names if name.casefold() in IMPUTATION_COLUMNS), None)
-
-
 def _auxiliary(spec: Spec, names: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(match_name(name, names, option="auxiliary") for name in spec.auxiliary))
 
@@ -147,7 +147,7 @@ def formula_of(source: Source, spec: Spec, plan: Plan | None = None) -> Formula:
     names = [*source.names, *plan.inputs]
     given = (spec.weights, spec.sampling_weights, spec.frequency, spec.id, spec.cluster, spec.strata, *spec.by)
     reserved = [match_name(name, names) for name in (*given, spec.imputed, *spec.auxiliary) if name]
-    reserved += [name for name in source.names if name.casefold() in (*IMPUTATION_COLUMNS, *_CASE_NUMBERS)]
+    reserved += bookkeeping(source.names)
     if source.weight and not (spec.weights or spec.sampling_weights or spec.frequency or spec.unweighted):
         reserved.append(source.weight)
     reserved += [item for scale in plan.scales.values() for item in scale.items]

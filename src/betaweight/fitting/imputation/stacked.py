@@ -15,7 +15,7 @@ from betaweight.expressions.grammar import quote
 from betaweight.fitting.analysed import AnalysedData
 from betaweight.fitting.imputation.imputed import Origin, analysed_together, refuse_unpoolable
 from betaweight.fitting.passes import Passes
-from betaweight.fitting.study import STATA_INCOMPLETE
+from betaweight.fitting.imputed_files import STATA_INCOMPLETE
 from betaweight.wording.messages import named, phrase, setting
 
 
@@ -102,9 +102,9 @@ def _in_every_copy(excluded: tuple[int, ...], rows: Array, numbers: Array) -> tu
 
 
 def _shared(frame: pl.DataFrame, original: Array, own: Array) -> Array:
-    """Stata's style mlong gives the complete cases once, among the original ones."""
+    """Stata's style mlong gives the complete cases once, among the original ones. Only those rows have the mark."""
     if STATA_INCOMPLETE in frame.columns:
-        complete: Array = original & (frame[STATA_INCOMPLETE].cast(pl.Float64, strict=False) == 0).to_numpy()
+        complete: Array = original & (frame[STATA_INCOMPLETE].cast(pl.Float64, strict=False).to_numpy() == 0)
         if own.sum() <= original.sum() - complete.sum():
             return complete
     return np.zeros(frame.height, dtype=bool)
