@@ -32,6 +32,13 @@ def result():
         (["run", FILE], "holds data"),
         (["fit", SYNTAX, "y ~ x"], "betaweight run"),
         (["fit", FILE, "recovery ~ age", "-o", "report.pdf"], "print that to PDF"),
+        (["fit", FILE.removesuffix(".sav"), "recovery ~ age"], "Did you mean recovery.sav"),
+        (["fit", FILE, "recovery ~ age", "–focus", "age"], "long dash"),
+        (["fit", FILE, "recovery ~ age", "--moderator", "sex"], "y ~ x*w"),
+        (["fit", FILE, "recovery ~ age", "--weight", "bmi"], "--sampling-weights for a survey"),
+        (["fit", FILE, "recovery ~ age", "--se", "Robust"], "Use --se hc3"),
+        (["fit", FILE, "recovery ~ age", "--ss-type", "III"], "Use --ss-type 3"),
+        (["fit", FILE, "recovery ~ age", "--show", "terms,means"], "Use --show effects"),
     ],
 )
 def test_a_slip_gets_its_remedy(capsys, arguments, words):
@@ -43,6 +50,11 @@ def test_a_slip_gets_its_remedy(capsys, arguments, words):
 def test_describe_knows_a_table_of_correlations(capsys, file, said):
     assert execute(["describe", file]) == 0
     assert ("--matrix" in capsys.readouterr().out) == said
+
+
+def test_a_keyword_of_another_program_points_the_way():
+    with pytest.raises(bw.InputError, match='se="hc3"'):
+        bw.regress(FILE, "recovery ~ age", robust=True)
 
 
 def test_help_lists_every_keyword():

@@ -45,10 +45,34 @@ def test_pooling_is_that_of_mice_and_mitml():
     assert (result.sample.n, result.imputation.m) == (60, 5)
 
 
-def test_statas_long_style_gives_the_complete_cases_once():
+def stata(style):
+    """Stata marks only the original rows as complete or not."""
     gaps = np.tile(STACKED[:60].select(pl.any_horizontal(pl.all().is_null())).to_series(), 6)
-    stata = STACKED.rename({".imp": "_mi_m"}).with_columns(_mi_miss=gaps * 1)
-    close(bw.regress(stata.filter(gaps | (np.arange(360) < 60)), MODEL).coefficients["se"], R["se"])
+    long = STACKED.rename({".imp": "_mi_m"}).with_columns(_mi_miss=pl.Series(gaps * 1).scatter(range(60, 360), None))
+    if style != "wide":
+        return long if style == "flong" else long.filter(gaps | (np.arange(360) < 60))
+    copies = (long[60 * m : 60 * m + 60][name].alias(f"_{m}_{name}") for m in range(1, 6) for name in "yxwg")
+    return long[:60].drop("_mi_m").with_columns(copies)
+
+
+@pytest.mark.parametrize("style", ["flong", "mlong", "wide"])
+def test_statas_styles_are_pooled(style):
+    close(bw.regress(stata(style), MODEL).coefficients["se"], R["se"])
+    assert set(bw.regress(stata(style), "y ~ .").models[-1].terms) == set("xwg")
+
+
+@pytest.mark.parametrize("name", ["_Imputation_", "_mj", "X_mi_m", "imp", "Imputation", "imp_number"])
+@pytest.mark.parametrize("start", [0, 60])
+def test_other_programs_imputations_are_pooled(name, start):
+    data = STACKED[start:].rename({".imp": name})
+    close(bw.regress(data, MODEL).coefficients["se"], R["se"])
+    assert name not in bw.regress(data, "y ~ .").models[-1].terms
+
+
+@pytest.mark.parametrize("outcome", ["y", "q1"])
+def test_a_balanced_factor_named_imp_is_no_imputation(outcome):
+    result = bw.regress(DATA.with_columns(imp=1 + pl.col("school") % 4), f"{outcome} ~ w")
+    assert result.sample.n == DATA[outcome].count()
 
 
 def test_a_row_that_is_left_out_takes_its_case_from_every_imputation():

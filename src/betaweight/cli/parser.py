@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from betaweight.errors import InputError, match_name
 from betaweight.spec import DESCRIBING, OPTIONS, READING, Spec
+from betaweight.spec.hints import refuse_foreign_option
 from betaweight.version import VERSION
 from betaweight.wording.voices import flag
 from betaweight.wording.words import listing
@@ -108,7 +109,11 @@ def parse(arguments: Sequence[str]) -> dict[str, Any]:
         options.compare = [*formulas, *getattr(options, "compare", ())]
         extra = [word for word in extra if word not in formulas]
     for word in extra:
+        if word.startswith(("–", "—", "−")):
+            raise InputError(f"{word} begins with a long dash, which word processors put in. Type two hyphens: --.")
         if word.startswith("--"):
+            if options.command == "fit":
+                refuse_foreign_option(word.partition("=")[0])
             known = [name for action in commands.choices[options.command]._actions for name in action.option_strings]
             meant = match_name(word.partition("=")[0], known, "option")
             raise InputError(f"There is no option named '{word}'. Did you mean '{meant}'?")

@@ -207,7 +207,8 @@ def _no_such_file(text: str, path: Path) -> InputError:
     if re.search(r"\S\s*~\s", text):
         return InputError(f"There is no file {text}. If that is the formula, put the data first.")
     beside: Collection[str] = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else ()
-    close = get_close_matches(path.name, beside, 2, 0.75)
+    whole = sorted(name for name in beside if Path(name).stem == path.name)  # Windows and macOS hide extensions
+    close = whole or get_close_matches(path.name, beside, 2, 0.75)
     hint = f"Did you mean {listing(close, 'or')}?" if close else f"Check its name, and that it is in {path.parent}."
     return InputError(f"There is no file {text}. {hint}")
 

@@ -8,6 +8,7 @@ from betaweight.data.source import ReadOptions
 from betaweight.errors import InputError, match_name
 from betaweight.sections import SECTIONS
 from betaweight.spec.conflicts import conflicts
+from betaweight.spec.hints import refuse_foreign_option, refuse_foreign_value
 from betaweight.spec.kinds import Option, normalized, split_anew
 from betaweight.spec.options import DEFAULT_SEED, DEFAULTS, METHODS, OPTIONS, PREPARING, READING, SEARCHES, Options
 from betaweight.wording.messages import Remedy, phrase
@@ -42,6 +43,7 @@ class Spec(Options):
         if not given:
             return
         for name in given:
+            refuse_foreign_value(name, values[name])
             values[name] = DEFAULTS[name] if values[name] is None else normalized(name, OPTIONS[name], values[name])
         object.__setattr__(self, "show", _sections(self.show))
         object.__setattr__(self, "method", _methods(self.method, 1 + len(self.then)))
@@ -52,6 +54,7 @@ class Spec(Options):
     def of(cls, formula: "str | Spec", **options: Any) -> "Spec":
         """Like the constructor, but it can start from another Spec, and a mistyped option gets the closest match."""
         for name in options.keys() - OPTIONS.keys():
+            refuse_foreign_option(name)
             options[match_name(name, list(OPTIONS), "option")] = options.pop(name)
         return replace(formula, **options) if isinstance(formula, Spec) else cls(formula, **options)
 
@@ -95,7 +98,9 @@ def reading_only(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _sections(show: tuple[str, ...]) -> tuple[str, ...]:
-    words = (word for entry in show for word in entry.replace(",", " ").split())
+    words = [word for entry in show for word in entry.replace(",", " ").split()]
+    for word in words:
+        refuse_foreign_value("show", word)
     return tuple(
         dict.fromkeys(match_name(word, (*SECTIONS, "details", "all", "none"), "section", "show") for word in words)
     )

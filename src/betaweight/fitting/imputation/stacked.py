@@ -14,8 +14,8 @@ from betaweight.errors import InputError
 from betaweight.expressions.grammar import quote
 from betaweight.fitting.analysed import AnalysedData
 from betaweight.fitting.imputation.imputed import Origin, analysed_together, refuse_unpoolable
-from betaweight.fitting.passes import Passes
 from betaweight.fitting.imputed_files import STATA_INCOMPLETE
+from betaweight.fitting.passes import Passes
 from betaweight.wording.messages import named, phrase, setting
 
 
