@@ -95,3 +95,9 @@ def test_one_slope_is_offered_only_for_a_scale(labels, measure, noted):
     coded = Variable("f", value_labels=dict(zip((1.0, 2.0, 3.0), labels, strict=True)), measure=measure)
     table = Table(study(90).select("y", f=ROW % 3 + 1.0), {"y": Variable("y"), "f": coded})
     assert ("labelled_as_categories" in codes(bw.regress(table, "y ~ f"))) == noted
+
+
+def test_a_focus_with_one_level_left_is_refused():
+    data = study(60).with_columns(arm=pl.when(ROW > 30).then(pl.lit("a")).otherwise(pl.lit("b")))
+    with pytest.raises(bw.InputError, match="arm is a in all the analysed cases"):
+        bw.regress(data, "y ~ arm + x1", focus="arm", where="arm == 'a'")

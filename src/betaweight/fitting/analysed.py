@@ -83,6 +83,9 @@ class AnalysedData:
         name = self.spec.focus and find_predictor(self.spec.focus, self.formula, "focus")
         if name == self.formula.outcome:
             raise InputError(f"{name} is the outcome. Name the predictor that the study is about.", "focus")
+        if name and (factor := self.design.factors.get(name)) and len(factor.levels) < 2:
+            problem = f"{name} is {factor.levels[0]} in all the analysed cases, so there is nothing to compare. "
+            raise InputError(problem + "Check which cases are filtered out, or lack a value.", "focus")
         return name
 
     @property

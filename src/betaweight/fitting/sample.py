@@ -52,7 +52,8 @@ def refuse_if_empty(tally: Tally, study: Study) -> None:
     """Say where the cases went, if there are none, or if some variable has no value in them."""
     offered = tally.analysed + tally.incomplete
     if empty := [name for name, count in tally.missing.items() if count == offered]:
-        raise InputError(f"No cases are left: {listing(empty)} is missing in all {offered:,} rows. Leave it out.")
+        verb, them = ("is", "it") if len(empty) == 1 else ("are", "them")
+        raise InputError(f"No cases are left: {listing(empty)} {verb} missing in all {offered:,} rows. Leave {them} out.")
     if tally.analysed:
         return
     if tally.incomplete:
