@@ -8,13 +8,14 @@ import pytest
 
 from betaweight.data.source import Variable
 from betaweight.errors import InputError
-from betaweight.expressions.compute import compute
+from betaweight.expressions.compute import compute, resolve
 from betaweight.expressions.functions.across import ACROSS
 from betaweight.expressions.functions.arithmetic import ARITHMETIC
 from betaweight.expressions.functions.dates import DATES
 from betaweight.expressions.functions.distributions import DISTRIBUTIONS
 from betaweight.expressions.functions.strings import STRINGS
 from betaweight.expressions.grammar import parse
+from betaweight.expressions.stretches import columns_between
 from betaweight.expressions.tree import Call, Constant, to_polars
 from betaweight.spss.functions import FUNCTIONS, SPELLINGS
 from betaweight.spss.program import Program
@@ -83,3 +84,33 @@ def test_a_plain_formula_loads_neither_the_parser_nor_the_rest_of_the_table():
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert [name.rpartition(".")[2] for name in loaded.split()] == ["across", "arithmetic", "signature"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "ends", "meant"),
+    [
+        ("id q1 q3 q2 q4 q5", "q1 q4", "q1 q3 q2 q4"),
+        ("q1 q2 q3r q4", "q1 q4", "q1 q2 q3r q4"),
+        ("q3 q1 age q2", "q1 q3", "q1 q2 q3"),
+        ("q3 q2 q1", "q3 q1", "q3 q2 q1"),
+        ("w1_q1 w1_q2 w2_q1 w2_q2", "w1_q1 w2_q2", "w1_q1 w1_q2 w2_q1 w2_q2"),
+        ("calm sad glad", "calm glad", "calm sad glad"),
+    ],
+)
+def test_a_stretch_of_columns_with_one_reading(columns, ends, meant):
+    assert columns_between(*ends.split(), columns.split(), "scale") == meant.split()
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [("q1 q3 q2", "leaves out q2"), ("q1 q9 q3", "takes in q9"), ("q1 q2 q2_text q3", "takes in q2_text.*q1, q2, q3")],
+)
+def test_a_stretch_of_shuffled_items_is_refused(columns, words):
+    with pytest.raises(InputError, match=words):
+        columns_between("q1", "q3", columns.split(), "scale")
+
+
+@pytest.mark.parametrize(("typed", "words"), [("MEAN.2(a, b)", "min=2"), ("ns(a, 3)", "spline"), ("poly(a, 2)", "x")])
+def test_a_function_of_another_program_points_the_way(typed, words):
+    with pytest.raises(InputError, match=f"rite .*{words}"):
+        resolve(parse(typed, "compute"), ["a", "b"], "compute")

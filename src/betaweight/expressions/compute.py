@@ -1,6 +1,7 @@
 """betaweight's own dialect: from a parsed filter or transform to a Polars expression."""
 
 import math
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -15,8 +16,9 @@ from betaweight.expressions.functions.across import ACROSS
 from betaweight.expressions.functions.arithmetic import ARITHMETIC
 from betaweight.expressions.functions.signature import Type
 from betaweight.expressions.grammar import NO_VALUE, spell
+from betaweight.expressions.stretches import columns_between
 from betaweight.expressions.tree import Call, Constant, Name, Node, names_in, to_polars
-from betaweight.wording.messages import phrase
+from betaweight.wording.messages import Words, phrase
 
 EPOCH = date(1970, 1, 1)
 
@@ -30,6 +32,14 @@ _FUNCTIONS = {**ARITHMETIC, **{typed: {**ARITHMETIC, **ACROSS}[name] for typed, 
 _LENIENT = Context(traps=[])  # text that is no number becomes NaN
 _ENDS = {"lowest": -math.inf, "highest": math.inf}
 _ORDERINGS = ("<", "<=", ">", ">=")
+_IN_OTHER_PROGRAMS: dict[str, Words] = {
+    "poly": "For a polynomial, write x + x^2.",
+    **dict.fromkeys(("ns", "bs", "rcs"), "For a restricted cubic spline, write spline(x)."),
+    "scale": phrase("Every result has standardized coefficients. For a standardized variable, give z(x) to {compute}."),
+    "offset": "Subtract it from the outcome: I(y - x) ~ a + b.",
+    "relevel": phrase("Choose the level to compare with by {reference}."),
+    **dict.fromkeys(("is.na", "sysmis"), "Write missing(x)."),
+}
 
 
 @dataclass(frozen=True)
@@ -71,7 +81,12 @@ def resolve(node: Node, columns: Sequence[str], option: str, words: Collection[s
 
 
 def _resolved_call(node: Call, columns: Sequence[str], option: str) -> Call:
-    name = match_name(node.function[:-2], [*_TYPED, *DEFINING], "function", option)
+    typed = node.function[:-2]
+    if counted := re.fullmatch(rf"({'|'.join(_ACROSS)})\.(\d+)", typed.lower()):
+        raise InputError(f"For SPSS's {typed}(), write {counted[1]}(a, b, c, min={counted[2]}).", option)
+    if hint := _IN_OTHER_PROGRAMS.get(typed.lower()):
+        raise InputError(f"There is no function named '{typed}'. " + hint, option)
+    name = match_name(typed, [*_TYPED, *DEFINING], "function", option)
     if name in DEFINING and option != "compute":
         raise InputError(
             phrase("{}() makes a new variable. Define that with {compute}, and use its name.", name), option
@@ -105,14 +120,6 @@ def keyword(node: Node, word: str) -> Node | None:
     if isinstance(node, Call) and node.function == "==" and spell(node.arguments[0]).lower() == word:
         return node.arguments[1]
     return None
-
-
-def columns_between(first: str, last: str, columns: Sequence[str], option: str) -> Sequence[str]:
-    """`q1 to q5`, in the order of the file."""
-    start, end = (columns.index(match_name(name, columns, option=option)) for name in (first, last))
-    if start > end:
-        raise InputError(f"{first} comes after {last} in the data. Write {last} to {first}.", option)
-    return columns[start : end + 1]
 
 
 def compute(node: Node, variables: Mapping[str, Variable], wanted: Type, option: str) -> Computed:
