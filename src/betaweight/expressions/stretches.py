@@ -25,7 +25,11 @@ def columns_between(first: str, last: str, columns: Sequence[str], option: str) 
     left_out = [name for name in numbered if name not in by_place]
     taken_in = [name for name in in_file if name not in by_number and (whole or name in numbers)]
     if numbered and (left_out or taken_in):
-        found = [f"{verb} {listing(names, most=5)}" for verb, names in (("leaves out", left_out), ("takes in", taken_in)) if names]
+        found = [
+            f"{verb} {listing(names, most=5)}"
+            for verb, names in (("leaves out", left_out), ("takes in", taken_in))
+            if names
+        ]
         raise InputError(
             f"In the order of the file, {first} to {last} {', and '.join(found)}. List the columns that you mean. "
             f"By their numbers, they are: {', '.join(map(quote, numbered[:200]))}",

@@ -53,7 +53,9 @@ def refuse_if_empty(tally: Tally, study: Study) -> None:
     offered = tally.analysed + tally.incomplete
     if empty := [name for name, count in tally.missing.items() if count == offered]:
         verb, them = ("is", "it") if len(empty) == 1 else ("are", "them")
-        raise InputError(f"No cases are left: {listing(empty)} {verb} missing in all {offered:,} rows. Leave {them} out.")
+        raise InputError(
+            f"No cases are left: {listing(empty)} {verb} missing in all {offered:,} rows. Leave {them} out."
+        )
     if tally.analysed:
         return
     if tally.incomplete:
