@@ -150,7 +150,20 @@ def test_hypotheses_find_names_with_awkward_levels():
             plain.test(text)
 
 
-@pytest.mark.parametrize("text", ["y~a", " y ~ a_1+ . + in ", "a + b", "a", "y ~ note + or", "Y ~ e5"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "y~a",
+        " y ~ a_1+ . + in ",
+        "a + b",
+        "a",
+        "y ~ note + or",
+        "Y ~ e5",
+        "`a ~ b`~`c+ d`+ no.x$ + `.`",
+        "a>=1.50",
+        " `a b` != 2",
+    ],
+)
 def test_the_shortcut_for_plain_sums_gives_the_parsers_tree(text):
     assert parse(text, "formula") == parse_tree(text, "terms with +")
 

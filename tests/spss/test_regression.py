@@ -1,6 +1,7 @@
 """REGRESSION against R."""
 
 import json
+from datetime import date
 
 import polars as pl
 import pyreadstat
@@ -252,3 +253,11 @@ def test_a_stray_word_or_infinity_is_refused_only_where_it_is_used(run, tmp_path
             run(use, path)
     with pytest.raises(InputError, match=r"line 1.*inf"):
         run("COMPUTE z = c * 2.", path)
+
+
+def test_each_split_group_counts_its_own_filtered_rows(run):
+    days = [date(2020, 1, 1)] * 6 + [date(2020, 1, 2)] * 8
+    data = pl.DataFrame({"day": days, "x": range(14), "y": [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7]})
+    results = run("SPLIT FILE BY day.\nSELECT IF x > 0 AND x < 11.\nREGRESSION /DEPENDENT y /ENTER x.", data)
+    samples = {day: results[day].to_dict()["sample"] for day in ("2020-01-01", "2020-01-02")}
+    assert [(each["other_groups"], each["n"]) for each in samples.values()] == [(8, 5), (6, 5)]

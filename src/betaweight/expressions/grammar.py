@@ -10,8 +10,10 @@ from betaweight.wording.messages import Words, named
 DOT = Call(".", ())
 NO_VALUE = Call("no value", ())
 _JOINS = {"where": "conditions with 'and' or 'or'", "compute": "values with an operator such as +"}
-_WORD = r" *(?:(?!not\b)[a-z_]\w*|\.) *"
+_NAME = r"(?!not\b)[a-z_][\w.$@#]*|`[^`]+`"
+_WORD = rf" *(?:{_NAME}|\.) *"
 _PLAIN = re.compile(rf"({_WORD}~)?{_WORD}(\+{_WORD})*", re.ASCII | re.IGNORECASE)
+_COMPARISON = re.compile(rf" *({_NAME}) *(==|!=|<=|>=|<|>) *([0-9]+(?:\.[0-9]+)?) *", re.ASCII | re.IGNORECASE)
 
 
 def parse(text: str, option: str) -> Node:
@@ -24,8 +26,12 @@ def parse(text: str, option: str) -> Node:
 
     if len(text) > limits.FORMULA_CHARACTERS:
         raise refusal(f"it is over {limits.FORMULA_CHARACTERS:,} characters long. Shorten it.")
+    # Most formulas only add names, and most filters compare one with a number. Building the parser for those would
+    # take longer than a small analysis does.
     if _PLAIN.fullmatch(text):
         return _plain_sum(text)
+    if found := _COMPARISON.fullmatch(text):
+        return Call(found[2], (Name(found[1].strip("`")), Constant(float(found[3]), found[3])))
     from betaweight.expressions.parser import parse_tree
 
     try:
@@ -41,11 +47,13 @@ def parse(text: str, option: str) -> Node:
 
 
 def _plain_sum(text: str) -> Node:
-    """Most formulas only add names, and building the parser would take longer than a small analysis does."""
-    sides = []
-    for side in text.replace(" ", "").split("~"):
-        words = tuple(DOT if word == "." else Name(word) for word in side.split("+"))
-        sides.append(words[0] if len(words) == 1 else Call("sum", words))
+    words: list[list[Node]] = [[]]
+    for word in re.findall(r"`[^`]+`|~|[^ +~]+", text):
+        if word == "~":
+            words.append([])
+        else:
+            words[-1].append(DOT if word == "." else Name(word.strip("`")))
+    sides = [each[0] if len(each) == 1 else Call("sum", tuple(each)) for each in words]
     return sides[0] if len(sides) == 1 else Call("~", tuple(sides))
 
 

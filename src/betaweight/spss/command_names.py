@@ -1,7 +1,7 @@
 """The names of SPSS's commands, and how each kind is treated."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from betaweight.spss.tokens import abbreviates
 
@@ -102,7 +102,8 @@ def _spells(words: Sequence[str], spelling: Sequence[str]) -> bool:
     return abbreviates(words[0], spelling[0]) and all(word[:3] == wanted[:3] for word, wanted in rest)
 
 
-def identify(words: Sequence[str]) -> tuple[str, int] | None:
+@lru_cache(maxsize=1024)
+def identify(*words: str) -> tuple[str, int] | None:
     """The command that these upper-case tokens begin with, and how many of them its name takes."""
     fits = [
         (spelling, name)

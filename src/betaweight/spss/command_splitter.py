@@ -101,7 +101,7 @@ class Splitter:
         if name in _BLOCKS and not _NO_BLOCK.match(first.text):
             return self._block(name, first)
         tokens = list(tokenize(self._command_lines(name)))
-        name, length = command_names.identify([token.word for token in tokens[:3]]) or (None, 1)
+        name, length = command_names.identify(*(token.word for token in tokens[:3])) or (None, 1)
         return Command(None if name in _BLOCKS else name, tokens, length)
 
     def _command_lines(self, name: str | None) -> Iterator[Line]:
@@ -172,5 +172,5 @@ def _name_of(line: Line) -> str | None:
     words = [token.word.rstrip(".") for token in islice(tokenize([line]), 3)]
     if words[:1] == ["BEGIN"] and words[1:2] and words[1].startswith("PROGRAM"):
         return "BEGIN PROGRAM"
-    found = command_names.identify(words) if words else None
+    found = command_names.identify(*words) if words else None
     return found[0] if found else None

@@ -70,6 +70,15 @@ def numbers(cursor: Cursor, workspace: Workspace, order: Sequence[Column] | None
     return distinct(variables(cursor, workspace, "number", order))
 
 
+def before_option(cursor: Cursor, workspace: Workspace) -> list[Column]:
+    """Any variables up to the next `name=`, as in `TARGET=y INPUT=a b`."""
+    found: list[Column] = []
+    while not cursor.at_option:
+        found += variable_or_range(cursor, workspace)
+        cursor.take(",")
+    return found
+
+
 def distinct(columns: Sequence[Column]) -> list[Column]:
     return list({column.key: column for column in columns}.values())
 

@@ -126,16 +126,12 @@ def _body(lines: Sequence[Line]) -> Words:
     """The words without comments, and a stop after each command. A body may also be only part of a command."""
     words: Words = []
     for command in Splitter(lines):
-        words += [*command.tokens, _stop(command.tokens[-1])]
+        words += [*command.tokens, command.tokens[-1].followed_by(_STOP, ".")]
         if command.name and command.block is not None:
             inside = (Line(number, without_comments(text).rstrip().rstrip(".")) for number, text in command.block)
             words += [*tokenize(inside), words[-1], *_words(BLOCK_ENDS[command.name], words[-1].line), words[-1]]
     code = "".join(without_comments(line.text) for line in lines).rstrip()
     return words if code.endswith(".") else words[:-1]
-
-
-def _stop(after: Token) -> Token:
-    return Token(_STOP, ".", after.line, after.column + len(after.typed))
 
 
 def _words(text: str, line: Line) -> Words:

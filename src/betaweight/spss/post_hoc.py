@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
+from betaweight.errors import InputError
 from betaweight.report.document import Number, Table
 from betaweight.spss.table_cells import Line, N, figure, table
+from betaweight.spss.workspace import shown
 
 TITLES = {
     "TUKEY": "Tukey HSD", "SCHEFFE": "Scheffé", "LSD": "LSD", "BONFERRONI": "Bonferroni", "SIDAK": "Šidák",
@@ -11,6 +13,14 @@ TITLES = {
     "DUNNETT": "Dunnett t (2-sided)", "SNK": "Student-Newman-Keuls", "DUNCAN": "Duncan",
 }  # fmt: skip
 NOT_RUN = ("BTUKEY", "TUKEYB", "QREGW", "FREGW", "WALLER", "C", "DUNNETTL", "DUNNETTR")
+
+
+def control_place(keyword: str, typed: Sequence[float | str], factor: str, count: int) -> int:
+    """The reference level, counted from 0: the one whose place is typed, or the last."""
+    place = typed[0] if typed else count
+    if place not in range(1, count + 1):
+        raise InputError(f"{keyword}({shown(place)}) must name a level of {factor} by its place, from 1 to {count}.")
+    return int(place) - 1
 
 
 def subsets_table(
@@ -26,5 +36,5 @@ def subsets_table(
         for level, n, mean in sorted(groups, key=lambda group: group[2])
     ]
     lines.append(["Sig.", {at: Number(p, "p") for at, (_, p) in enumerate(subsets)}])
-    shown = {"n": N} | {at: figure(str(at + 1), "Subset") for at in range(len(subsets))}
-    return table(title, "subsets", [stub], shown, lines, *notes)
+    columns = {"n": N} | {at: figure(str(at + 1), "Subset") for at in range(len(subsets))}
+    return table(title, "subsets", [stub], columns, lines, *notes)

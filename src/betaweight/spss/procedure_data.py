@@ -1,12 +1,14 @@
 """The data as one procedure sees them: filtered, weighted and split."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from betaweight import limits
+from betaweight.analysis.descriptives.counted import Counted
 from betaweight.caching import cached_property
 from betaweight.core.arrays import Array
 from betaweight.data.source import Variable
@@ -18,94 +20,72 @@ from betaweight.spss.workspace import KEPT, ROW, Column, finite, in_order
 from betaweight.wording.words import listing
 
 
-@dataclass(frozen=True)
-class Group:
-    levels: dict[str, str] | None  # None without SPLIT FILE
-    rows: Array  # counted from 0
-
-    @property
-    def title(self) -> str:
-        return ", ".join(f"{name} = {level}" for name, level in (self.levels or {}).items())
-
-
 class Snapshot:
     """Columns come in the order of the source, whatever SORT CASES did, so that a row number points into the file."""
 
-    def __init__(self, session: Session, columns: Iterable[Column], include_user_missing: bool = False) -> None:
+    def __init__(self, session: Session, columns: Iterable[Column | None], include_user_missing: bool = False) -> None:
         workspace, waiting = session.workspace, session.bootstrap
         required = [workspace.columns[key] for key in waiting.complete if key in workspace.columns] if waiting else []
-        columns, split = list(columns), workspace.split
-        self.imputation = _imputation(session, columns)  # the split variable that numbers stacked imputations
+        used, split = list(filter(None, columns)), workspace.split
+        self.imputation = _imputation(session, used)  # the split variable that numbers stacked imputations
         if self.imputation and self.imputation.key not in split:
             split = (self.imputation.key, *split)
         settings = [workspace.columns[key] for key in (workspace.filter, workspace.weight, *split) if key]
         # Only what is needed is held on to, so that the columns which later commands replace can be freed.
-        self._workspace = workspace.part([*columns, *required, *settings])
-        self._include_user_missing = include_user_missing
+        self._workspace = workspace.part([*used, *settings])
+        self._arrays: dict[tuple[str, bool], Array] = {}
+        self.include_user_missing = include_user_missing
         self.name, self.height = workspace.name, workspace.height
         self.weight = workspace.columns[workspace.weight] if workspace.weight else None
         self.split = [workspace.columns[key] for key in split]
-        for column in self.split:
-            column.check_usable()
-        self.source_rows = workspace.values[ROW] - 1 if ROW in workspace.values else None  # of each sorted case
-        self._places = None if self.source_rows is None else self.source_rows.arg_sort()
+        self.source_rows = workspace.values[ROW].to_numpy() - 1 if ROW in workspace.values else None  # of each case
+        self.places = None if self.source_rows is None else np.argsort(self.source_rows)  # of each row, once sorted
         seen = workspace.analysed()
         for column in required:
-            codes_count = waiting and waiting.include_user_missing
-            seen = seen & (workspace.stored(column.key) if codes_count else workspace.valid(column)).is_not_null()
-        self.seen = self._in_source_order(seen)
-        if not self.seen.any():
+            values = (
+                workspace.stored(column.key) if waiting and waiting.include_user_missing else workspace.valid(column)
+            )
+            seen = seen & values.is_not_null().to_numpy()
+        self._rows = np.flatnonzero(seen if self.places is None else seen[self.places])
+        if not len(self._rows):
             raise InputError(f"No cases are left{self._selection_text(' after ')}. Check the commands above.")
+
+    @property
+    def cases(self) -> "Cases":
+        return Cases(self, self._rows)
 
     def stored(self, column: Column) -> pl.Series:
         return self._in_source_order(self._workspace.stored(column.key))
 
-    def values(self, column: Column) -> pl.Series:
+    def valid(self, column: Column) -> pl.Series:
         """Null where missing."""
-        if self._include_user_missing:
+        column.check_usable()
+        return (
+            self.stored(column) if self.include_user_missing else self._in_source_order(self._workspace.valid(column))
+        )
+
+    def array(self, column: Column, as_stored: bool = False) -> Array:
+        """NaN where missing. A string gives its place among the variable's strings, so that it sorts as they do."""
+        if (key := (column.key, as_stored)) not in self._arrays:
             column.check_usable()
-            return self.stored(column)
-        return self._in_source_order(self._workspace.valid(column))
+            values = self.stored(column) if as_stored else self.valid(column)
+            if column.type == "text":
+                strings = self.stored(column).unique().to_frame().sort(in_order(column)).to_series()
+                values = values.cast(pl.Enum(strings)).to_physical().cast(pl.Float64)
+            self._arrays[key] = values.to_numpy()
+        return self._arrays[key]
 
-    def matrix(self, columns: Sequence[Column], rows: Array) -> Array:
-        """One row for each variable, with NaN where missing."""
-        return np.array([self.values(column).to_numpy()[rows] for column in columns]).reshape(len(columns), len(rows))
-
-    def frequencies(self, rows: Array) -> Array | None:
-        return self.stored(self.weight).to_numpy()[rows] if self.weight else None
+    def value(self, column: Column, row: int) -> Any:
+        return self._workspace.stored(column.key)[int(row if self.places is None else self.places[row])]
 
     @cached_property
     def case_numbers(self) -> Array:
         """What SPSS calls each row: its place among the cases that are left, in their present order."""
-        return self._in_source_order(self._workspace.values[KEPT].cum_sum()).to_numpy()
-
-    @cached_property
-    def groups(self) -> list[Group]:
-        """In level order. As in SPSS, cases with a missing value form a group of their own."""
-        if not self.split:
-            return [Group(None, self.seen.arg_true().to_numpy())]
-        keys = [column.key for column in self.split]
-        frame = pl.DataFrame([self.stored(column) for column in self.split]).with_row_index().filter(self.seen)
-        found = frame.group_by(keys).agg("index").sort([key for column in self.split for key in in_order(column)])
-        if found.height > limits.GROUPS:
-            raise InputError(f"SPLIT FILE makes {found.height:,} groups, and the limit is {limits.GROUPS:,}.")
-        return [
-            Group(
-                {column.name: _level(column, value) for column, value in zip(self.split, key, strict=True)},
-                rows.to_numpy(),
-            )
-            for key, rows in zip(found.select(keys).iter_rows(), found.get_column("index"), strict=True)
-        ]
-
-    def reorders(self, groups: Sequence[Group]) -> bool:
-        """Whether sorting changed the order of cases within any of these groups."""
-        return self._places is not None and not all(self._places.gather(group.rows).is_sorted() for group in groups)
+        return np.cumsum(self._workspace.values[KEPT].to_numpy())[slice(None) if self.places is None else self.places]
 
     def save(self, session: Session, name: str, label: str, values: Array) -> None:
-        column = finite(pl.Series(values, dtype=pl.Float64))
-        session.add_saved(
-            Variable(name, label=label), column if self.source_rows is None else column.gather(self.source_rows)
-        )
+        ordered = values if self.source_rows is None else values[self.source_rows]
+        session.add_saved(Variable(name, label=label), finite(pl.Series(ordered, dtype=pl.Float64)))
 
     def opening(self, title: str, line: int) -> list[Block]:
         """A procedure's heading, and what was in force when it ran."""
@@ -122,7 +102,88 @@ class Snapshot:
         return lead + listing(parts) if parts else ""
 
     def _in_source_order(self, values: pl.Series) -> pl.Series:
-        return values if self._places is None else values.gather(self._places)
+        return values if self.places is None else values.gather(self.places)
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Some of a snapshot's rows, counted from 0. Those of one cell or split group know its factors and their values."""
+
+    data: Snapshot
+    rows: Array
+    factors: Sequence[Column] = ()
+    codes: Sequence[Any] = ()
+
+    @property
+    def levels(self) -> list[str]:
+        return list(map(Column.level, self.factors, self.codes))
+
+    @property
+    def group(self) -> dict[str, str] | None:
+        """As a split group, where a blank string counts as missing. None without SPLIT FILE."""
+        pairs = zip(self.factors, self.codes, strict=True)
+        return {column.name: column.level(None if code == "" else code) for column, code in pairs} or None
+
+    @property
+    def frequencies(self) -> Array | None:
+        return self.values(self.data.weight) if self.data.weight else None
+
+    @property
+    def weights(self) -> Array:
+        return self.values(self.data.weight) if self.data.weight else np.ones(len(self.rows))
+
+    @property
+    def n(self) -> float:
+        return float(self.weights.sum() if self.data.weight else len(self.rows))
+
+    def values(self, column: Column, as_stored: bool = False) -> Array:
+        return np.take(self.data.array(column, as_stored), self.rows)
+
+    def matrix(self, columns: Sequence[Column]) -> Array:
+        """One row for each variable."""
+        return np.array([self.values(column) for column in columns]).reshape(len(columns), len(self.rows))
+
+    def where(self, kept: Array) -> "Cases":
+        return replace(self, rows=self.rows[kept])
+
+    def complete(self, *columns: Column, as_stored: bool = False) -> "Cases":
+        """Those that have a value of each of these variables."""
+        lacking = np.zeros(len(self.rows), bool)
+        for column in columns:
+            lacking |= np.isnan(self.values(column, as_stored))
+        return self.where(~lacking) if lacking.any() else self
+
+    def counted(self, column: Column) -> Counted:
+        valid = self.complete(column)
+        return Counted.of(valid.values(column), valid.weights)
+
+    def cell_numbers(self, factors: Sequence[Column]) -> Array:
+        """The place of each case's stored values among the combinations that occur. System-missing comes first."""
+        numbers = np.zeros(len(self.rows), np.int64)
+        for at, column in enumerate(factors):
+            codes, places = np.unique(
+                np.nan_to_num(self.values(column, as_stored=True), nan=-np.inf), return_inverse=True
+            )
+            numbers = np.unique(numbers * len(codes) + places, return_inverse=True)[1] if at else places
+        return numbers
+
+    def cells(self, factors: Sequence[Column]) -> list["Cases"]:
+        """In order. With no factor, all the cases are one cell."""
+        if not factors:
+            return [Cases(self.data, self.rows)]
+        sizes = np.bincount(numbers := self.cell_numbers(factors))
+        if (count := len(sizes)) > limits.GROUPS:
+            names = listing(column.name for column in factors)
+            raise InputError(f"There are {count:,} groups of {names}, and the limit is {limits.GROUPS:,}.")
+        parts = np.split(self.rows[np.argsort(numbers, kind="stable")], sizes.cumsum())[:-1]
+        return [Cases(self.data, rows, factors, [self.data.value(each, rows[0]) for each in factors]) for rows in parts]
+
+    def split_groups(self) -> list["Cases"]:
+        return self.cells(self.data.split)
+
+
+def group_title(group: dict[str, str] | None) -> str:
+    return ", ".join(f"{name} = {level}" for name, level in (group or {}).items())
 
 
 def _imputation(session: Session, used: Sequence[Column]) -> Column | None:
@@ -139,7 +200,3 @@ def _imputation(session: Session, used: Sequence[Column]) -> Column | None:
     )
     session.notify("stacked_unsplit", "warning", message, column.name)
     return column
-
-
-def _level(column: Column, value: float | str | None) -> str:
-    return "(missing)" if value is None or value == "" else column.shown(value)

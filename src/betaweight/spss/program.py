@@ -1,49 +1,24 @@
-"""Transformations that wait for the next procedure or EXECUTE, as in SPSS, and are then run on whole columns.
+"""Transformations that wait for the next procedure or EXECUTE, as in SPSS.
 
 The wait matters. MISSING VALUES takes effect at once, even on transformations above it, and LAG reads the earlier
 case as it was after all of them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import count, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
-import polars as pl
-
-from betaweight import limits, progress
-from betaweight.errors import InputError
 from betaweight.expressions.functions.dates import DATES
 from betaweight.expressions.functions.strings import NEED_DECIMAL
-from betaweight.expressions.tree import Call, Constant, Name, Node, names_in, to_polars
-from betaweight.spss.functions import FUNCTIONS
-from betaweight.spss.tokens import LocatedError, Token
-from betaweight.spss.workspace import KEPT, Column, Workspace, finite
+from betaweight.expressions.tree import Call, Constant, Name, Node
+from betaweight.spss.steps import HELD, VALID, Earlier, Step, carry_out, check_rounds
+from betaweight.spss.tokens import Token
+from betaweight.spss.workspace import KEPT, Column, Workspace
 
 # Missing-value rules repeat their operands, so Polars would be handed a tree that doubles with each level.
 _DEEPEST = 3
-_VALID = "?"
-
-
-@dataclass(frozen=True)
-class _Step:
-    target: str
-    node: Node
-    line: int
-    back: int = 0  # at the end of a LOOP: the steps to go back by, while the value is true for any case
-    only_at: tuple[str, float] | None = (
-        None  # of a vector's element: it is passed over unless this index has this value
-    )
-
-
-@dataclass(frozen=True)
-class _Earlier:
-    """A column of values from earlier cases: a variable's, `back` cases ago, or the case number if it has no key."""
-
-    key: str | None
-    back: int
-    line: int
-    first: float | str | None = None  # where there is no such case
+_DEEPEST_SUM = 12  # +, - and * repeat nothing
 
 
 class Counter(NamedTuple):
@@ -84,9 +59,9 @@ class Program:
     decimal: str = "."  # as SET DECIMAL has it for that command
     branches: list[Branch] = field(default_factory=list)
     vectors: dict[str, list[str]] = field(default_factory=dict)  # the keys of each one's variables
-    _carried: list[_Step] = field(default_factory=list)  # these come before all others
-    _steps: list[_Step] = field(default_factory=list)
-    _earlier: dict[str, _Earlier] = field(default_factory=dict)
+    _carried: list[Step] = field(default_factory=list)  # these come before all others
+    _steps: list[Step] = field(default_factory=list)
+    _earlier: dict[str, Earlier] = field(default_factory=dict)
     _assigned: set[str] = field(default_factory=set)
 
     @property
@@ -99,38 +74,38 @@ class Program:
         column.check_usable()
         if column.scratch and column.key not in self._assigned:
             # A scratch variable starts each case with the value that it had in the last.
-            carried = self._look_back(_Earlier(column.key, 1, self.line, "" if column.type == "text" else 0.0))
-            self._carried.append(_Step(column.key, carried, self.line))
+            carried = self._look_back(Earlier(column.key, 1, self.line, "" if column.type == "text" else 0.0))
+            self._carried.append(Step(column.key, carried, self.line))
             self._assigned.add(column.key)
-        return Name(column.key + _VALID * valid)
+        return Name(column.key + VALID * valid)
 
     def lag(self, column: Column, back: int) -> Name:
         column.check_usable()
         text = column.type == "text"
-        return self._look_back(_Earlier(column.key + _VALID * (not text), back, self.line, "" if text else None))
+        return self._look_back(Earlier(column.key + VALID * (not text), back, self.line, "" if text else None))
 
     def case_number(self) -> Name:
-        return self._look_back(_Earlier(None, 0, self.line))
+        return self._look_back(Earlier(None, 0, self.line))
 
     def call(self, function: str, *arguments: Node) -> Node:
         if function in NEED_DECIMAL:
             arguments += (Constant(self.decimal),)
         alone = function in DATES or function == "number"  # these repeat their operands dozens of times
-        deepest = 1 if alone else _DEEPEST
+        deepest = 1 if alone else _DEEPEST_SUM if function in ("+", "-", "*") else _DEEPEST
         node = Call(function, tuple(self.hold(each) if _depth(each) >= deepest else each for each in arguments))
         return self.hold(node) if alone else node
 
     def hold(self, node: Node) -> Name:
         """The node's value as of now, whatever is assigned later."""
-        key = f"t{len(self._steps)}"
-        self._steps.append(_Step(key, node, self.line))
+        key = f"{HELD}{len(self._steps)}"
+        self._steps.append(Step(key, node, self.line))
         return Name(key)
 
     def assign(self, column: Column, value: Node, condition: Node | None = None) -> None:
         value = self._fitted(column, value)
         if (condition := self._within(condition)) is not None:
             value = self.call("first", condition, value, self.read(column))
-        self._steps.append(_Step(column.key, value, self.line))
+        self._steps.append(Step(column.key, value, self.line))
         self._assigned.add(column.key)
 
     def element(self, columns: Sequence[Column], index: Node, valid: bool) -> Name:
@@ -139,7 +114,7 @@ class Program:
         found = self.hold(Constant("") if columns[0].type == "text" else Call("no value", ()))
         for at, column in enumerate(columns, 1):
             chosen = Call("first", (Call("==", (place, Constant(float(at)))), self.read(column, valid), found))
-            self._steps.append(_Step(found.name, chosen, self.line, only_at=(place.name, at)))
+            self._steps.append(Step(found.name, chosen, self.line, only_at=(place.name, at)))
         return found
 
     def assign_element(self, columns: Sequence[Column], index: Node, value: Node, condition: Node | None) -> None:
@@ -149,7 +124,7 @@ class Program:
         held = self.hold(place)
         for at, column in enumerate(columns, 1):
             chosen = (Call("==", (held, Constant(float(at)))), self._fitted(column, value), self.read(column))
-            self._steps.append(_Step(column.key, Call("first", chosen), self.line, only_at=(held.name, at)))
+            self._steps.append(Step(column.key, Call("first", chosen), self.line, only_at=(held.name, at)))
 
     def loop(self, opening: Token, counter: Counter) -> None:
         """All cases go round together, for as long as any is still running. Each has its own bounds."""
@@ -167,7 +142,7 @@ class Program:
         """In the innermost LOOP. A case whose condition is missing leaves it."""
         branch, running = next((each, each.loop.running) for each in reversed(self.branches) if each.loop)
         branch.sure_rounds = 0
-        self._steps.append(_Step(running.name, self.call("and", running, self.call("is true", condition)), self.line))
+        self._steps.append(Step(running.name, self.call("and", running, self.call("is true", condition)), self.line))
 
     def break_loop(self) -> None:
         self.go_on_if(self.call("not", self.call("is true", self.branches[-1].active)))
@@ -178,21 +153,21 @@ class Program:
     def end_loop(self) -> None:
         branch = self.branches[-1]
         assert branch.loop
-        _check_rounds(branch.sure_rounds, branch.opening.line.number)
+        check_rounds(branch.sure_rounds, branch.opening.line.number)
         (index, now, _, step), running, start = branch.loop
         assert isinstance(now, Name)
-        self._steps.append(_Step(now.name, Call("+", (now, step)), self.line))
+        self._steps.append(Step(now.name, Call("+", (now, step)), self.line))
         if index:
             self.assign(index, now)
         again = self.call("and", running, self._in_range(branch.loop.counter))
-        self._steps.append(_Step(running.name, again, branch.opening.line.number, back=len(self._steps) - start + 1))
+        self._steps.append(Step(running.name, again, branch.opening.line.number, back=len(self._steps) - start + 1))
         self.branches.pop()
 
     def select(self, condition: Node) -> None:
         kept = self.call("and", Name(KEPT), self.call("is true", condition))
         if self.branches:
             kept = self.call("first", self.branches[-1].active, kept, Name(KEPT))
-        self._steps.append(_Step(KEPT, kept, self.line))
+        self._steps.append(Step(KEPT, kept, self.line))
 
     def do_if(self, opening: Token, condition: Node) -> None:
         outer = self.branches[-1].active if self.branches else Call("always", ())
@@ -211,11 +186,10 @@ class Program:
 
     def run(self, workspace: Workspace) -> None:
         if self._steps:
-            values = self._settle(workspace) if self._earlier else self._pass(workspace, {}, None)
-            workspace.values.update((key, each) for key, each in values.items() if key in workspace.columns)
-            workspace.values[KEPT] = values.get(KEPT, workspace.values[KEPT])
+            carry_out([*self._carried, *self._steps], self._earlier, workspace)
         self._carried, self._steps, self._earlier, self._assigned = [], [], {}, set()
-        workspace.delete([column for column in workspace.columns.values() if column.scratch])
+        workspace.delete(workspace.scratch)
+        workspace.scratch = ()
 
     def _fitted(self, column: Column, value: Node) -> Node:
         if column.width:
@@ -232,105 +206,11 @@ class Program:
         active = self.branches[-1].active
         return active if condition is None else self.call("and", active, condition)
 
-    def _look_back(self, earlier: _Earlier) -> Name:
+    def _look_back(self, earlier: Earlier) -> Name:
         key = f"e{earlier.key} {earlier.back}"
         self._earlier.setdefault(key, earlier)
         return Name(key)
 
-    def _pass(
-        self,
-        workspace: Workspace,
-        given: Mapping[str, pl.Series],
-        memory: dict[int, tuple[list[pl.Series], pl.Series]] | None,
-    ) -> dict[str, pl.Series]:
-        """Run every step. `memory` spares a later pass those whose inputs are the same."""
-        values, steps = dict(given), [*self._carried, *self._steps]
-        reads = [sorted({name.removesuffix(_VALID) for name in names_in(step.node)}) for step in steps]
-        last_read = (
-            {} if any(step.back for step in steps) else {key: at for at, keys in enumerate(reads) for key in keys}
-        )
-        at = rounds = 0
-        places: dict[str, set[float]] = {}  # the values of each index into a vector
-        while at < len(steps):
-            progress.report("Transforming", at / len(steps))
-            step = steps[at]
-            if step.only_at and step.only_at[0] not in places:
-                places[step.only_at[0]] = set(values[step.only_at[0]].unique())
-            if not step.only_at or step.only_at[1] in places[step.only_at[0]]:
-                inputs = [values[key] if key in values else workspace.stored(key) for key in reads[at]]
-                if memory and at in memory and all(old is new for old, new in zip(memory[at][0], inputs, strict=True)):
-                    values[step.target] = memory[at][1]
-                else:
-                    values[step.target] = _evaluate(step, inputs, workspace)
-                if memory is not None:
-                    memory[at] = (inputs, values[step.target])
-                places.pop(step.target, None)
-            for key in reads[at]:
-                if key[0] == "t" and last_read.get(key) == at and key != step.target:
-                    del values[key]
-            at += 1
-            if step.back and values[step.target].any():
-                at, rounds = at - step.back, rounds + 1
-                _check_rounds(rounds, step.line)
-        progress.report("Transforming", 1)
-        return values
-
-    def _settle(self, workspace: Workspace) -> dict[str, pl.Series]:
-        """Repeat the pass until what was assumed of earlier cases is what came out. Each pass settles at least one."""
-        memory: dict[int, tuple[list[pl.Series], pl.Series]] = {}
-        assumed = {key: _from_earlier(key, each, {}, workspace) for key, each in self._earlier.items()}
-        most = min(limits.SYNTAX_LAG_CHAIN, max(20, limits.SYNTAX_LAG_WORK // max(workspace.height, 1)))
-        for passes in count():
-            values = self._pass(workspace, assumed, memory)
-            found = {key: _from_earlier(key, each, values, workspace) for key, each in self._earlier.items()}
-            changed = {key: each for key, each in found.items() if not each.equals(assumed[key])}
-            if not changed:
-                break
-            if passes > most:
-                raise LocatedError(
-                    f"line {self._earlier[next(iter(changed))].line}: each case here depends on the case before, for "
-                    f"more than {most:,} cases in a row, which is the limit. Add that column to the data file instead."
-                )
-            assumed |= changed
-        return values
-
-
-def _check_rounds(rounds: float, line: int) -> None:
-    if rounds > limits.SYNTAX_LOOP_ROUNDS:
-        raise LocatedError(
-            f"line {line}: the loops here go round more than {limits.SYNTAX_LOOP_ROUNDS:,} times in all, which is the "
-            "limit. Add the columns that they make to the data file instead."
-        )
-
 
 def _depth(node: Node) -> int:
     return 1 + max(map(_depth, node.arguments), default=0) if isinstance(node, Call) else 0
-
-
-def _column(name: str, workspace: Workspace) -> pl.Expr:
-    return workspace.columns[name[:-1]].valid() if name.endswith(_VALID) else pl.col(name)
-
-
-def _evaluate(step: _Step, inputs: list[pl.Series], workspace: Workspace) -> pl.Series:
-    try:
-        expression = to_polars(step.node, lambda name: _column(name, workspace), FUNCTIONS)
-    except InputError as error:
-        raise LocatedError(f"line {step.line}: " + error.message) from None
-    frame = pl.DataFrame(inputs or [workspace.values[KEPT]])
-    values = frame.with_columns(expression.alias(step.target)).get_column(step.target)
-    return finite(values) if values.dtype == pl.Float64 else values
-
-
-def _from_earlier(key: str, earlier: _Earlier, values: Mapping[str, pl.Series], workspace: Workspace) -> pl.Series:
-    """Cases that SELECT IF drops do not count as earlier cases."""
-    kept = values.get(KEPT, workspace.values[KEPT])
-    before = pl.col(KEPT).cum_sum().cast(pl.Int64) - pl.col(KEPT).cast(pl.Int64)
-    if earlier.key is None:
-        return kept.to_frame().select((before + 1.0).alias(key)).to_series()
-    source = earlier.key.removesuffix(_VALID)
-    frame = pl.DataFrame([kept, values[source] if source in values else workspace.stored(source)])
-    place = pl.when(before >= earlier.back).then(before - earlier.back)
-    found = _column(earlier.key, workspace).filter(KEPT).gather(place)
-    if earlier.first is not None:
-        found = pl.when(place.is_null()).then(pl.lit(earlier.first)).otherwise(found)
-    return frame.select(found.alias(key)).to_series()

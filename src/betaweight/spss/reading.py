@@ -5,11 +5,14 @@
 A reader is any function of the cursor, such as `Cursor.text` or `session.files.named`.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from betaweight.spss.tokens import Cursor
+from betaweight.spss.session import Session
+from betaweight.spss.tokens import Cursor, error_at
 from betaweight.spss.workspace import Workspace
+from betaweight.wording.messages import named
 
 Reader = Callable[[Cursor], Any]
 Asked = dict[str, Any]
@@ -45,6 +48,64 @@ def one_of(*keywords: str) -> Reader:
 def any_of(*keywords: str, **groups: Iterable[str]) -> Reader:
     """A set of keywords. Each of `groups`, such as ALL, stands for others."""
     return lambda cursor: {each for word in cursor.keywords(*keywords, *groups) for each in groups.get(word, [word])}
+
+
+def keywords(session: Session, built: Iterable[str], skipped: Sequence[str] = (), **groups: Iterable[str]) -> Reader:
+    """Keywords, each with the list of numbers or words in its brackets. Each of `groups` stands for others."""
+    known = [*built, *groups, *skipped]
+
+    def read(cursor: Cursor) -> Asked:
+        found = {}
+        for word in cursor.keywords(*known):
+            cursor.take("=")
+            arguments = [cursor.number()] if cursor.at_value else cursor.each_bracketed(number_or_word)
+            for each in groups.get(word, [word]):
+                if each in skipped:
+                    session.skip_part(cursor, each)
+                else:
+                    found[each] = arguments
+        return found
+
+    return read
+
+
+def number_or_word(cursor: Cursor) -> float | str:
+    return cursor.next().word if cursor.at_name else cursor.number()
+
+
+def number_after(asked: Asked, word: str, default: float, cursor: Cursor) -> float:
+    """The number in the brackets of one of the `keywords`."""
+    value = (asked.get(word) or [default])[0]
+    if isinstance(value, str):
+        raise cursor.error(f"{cursor.command} expected a number after {word}, but found '{value:.80}'.")
+    return float(value)
+
+
+def unbuilt(session: Session, *names: str) -> dict[str, Reader]:
+    """Readers for subcommands that SPSS has, and that are only named as skipped."""
+
+    def read(name: str, cursor: Cursor) -> None:
+        ignored(cursor)
+        session.skip_part(cursor, name)
+
+    return {name: partial(read, name) for name in names}
+
+
+def matrix_out(session: Session, cursor: Cursor) -> None:
+    """/MATRIX=OUT(file) only writes a file. Reading a matrix, or putting one in place of the data, is refused."""
+    token = cursor.peek()
+    cursor.need_keyword("IN", "OUT")
+    cursor.need("(")
+    if token.word == "IN" or cursor.at("*"):
+        raise error_at(
+            token,
+            "betaweight does not run MATRIX IN or MATRIX OUT(*), and skipping it would give wrong numbers. "
+            "Analyse the cases, or fit the correlations with " + named("matrix") + ".",
+        )
+    file = session.files.named(cursor)
+    cursor.need(")")
+    session.files.unwritten(file, cursor.place)
+    session.skip(cursor, f"did not write {file}, because betaweight does not write matrix files")
 
 
 def whole(least: int, most: int) -> Reader:

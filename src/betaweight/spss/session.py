@@ -184,3 +184,6 @@ class Session:
 
     def skip(self, cursor: Cursor, what_happened: str, advice: Words = "") -> None:
         self.output.skip(cursor, what_happened, advice)
+
+    def skip_part(self, cursor: Cursor, part: str) -> None:
+        self.skip(cursor, f"skipped {part}, which betaweight does not run")

@@ -36,10 +36,13 @@ class Token(NamedTuple):
     typed: str
     line: Line
     column: int
+    word: str  # as typed, in capitals
 
-    @property
-    def word(self) -> str:
-        return self.typed.upper()
+    def respelled(self, kind: str, typed: str) -> "Token":
+        return Token(kind, typed, self.line, self.column, typed.upper())
+
+    def followed_by(self, kind: str, typed: str) -> "Token":
+        return Token(kind, typed, self.line, self.column + len(self.typed), typed)
 
     @property
     def unquoted(self) -> str:
@@ -67,7 +70,7 @@ def numbered_lines(text: str) -> list[Line]:
 def tokenize(lines: Iterable[Line]) -> Iterator[Token]:
     for line in lines:
         for match in _TOKEN.finditer(line.text):
-            yield Token(match.lastgroup or "symbol", match.group(), line, match.start())
+            yield Token(match.lastgroup or "symbol", match[0], line, match.start(), match[0].upper())
 
 
 def as_name(heading: str) -> str:
@@ -92,9 +95,8 @@ def error_at(token: Token, problem: Words) -> LocatedError:
 
 class Cursor:
     def __init__(self, command: str, tokens: Sequence[Token], start: int = 0) -> None:
-        last = tokens[-1]
         self.command = command
-        self.tokens = [*tokens, Token("end", "", last.line, last.column + len(last.typed))]
+        self.tokens = [*tokens, tokens[-1].followed_by("end", "")]
         self.position = start
 
     @property
@@ -115,6 +117,11 @@ class Cursor:
         return self.done or self.at("/")
 
     @property
+    def at_option(self) -> bool:
+        """At the end of a subcommand, or at the next `name=` within it."""
+        return self.at_break or self.peek(1).word == "="
+
+    @property
     def at_name(self) -> bool:
         token = self.peek()
         return token.kind == "name" and token.word not in RESERVED
@@ -124,7 +131,10 @@ class Cursor:
         return self.peek().kind in ("number", "text") or (self.at("-", "+") and self.peek(1).kind == "number")
 
     def peek(self, ahead: int = 0) -> Token:
-        return self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
+        try:
+            return self.tokens[self.position + ahead]
+        except IndexError:
+            return self.tokens[-1]
 
     def next(self) -> Token:
         token = self.peek()
@@ -136,7 +146,7 @@ class Cursor:
         return self.peek().word in words
 
     def take(self, *words: str) -> str | None:
-        return self.next().word if self.at(*words) else None
+        return self.next().word if self.peek().word in words else None
 
     def need(self, *words: str) -> str:
         if not self.at(*words):
@@ -146,7 +156,9 @@ class Cursor:
     def keyword_ahead(self, keywords: Collection[str]) -> str | None:
         """The keyword that the next token abbreviates. Of several, the first listed wins."""
         word = self.peek().word
-        return word if word in keywords else next((each for each in keywords if abbreviates(word, each)), None)
+        if word in keywords:
+            return word
+        return next((each for each in keywords if abbreviates(word, each)), None) if len(word) >= 3 else None
 
     def keyword(self, *keywords: str) -> str | None:
         if found := self.keyword_ahead(keywords):
@@ -159,8 +171,8 @@ class Cursor:
         raise self.expected(listing(keywords, "or", 30))
 
     def keywords(self, *keywords: str) -> Iterator[str]:
-        """Each keyword up to the end of the subcommand. The caller may read a keyword's arguments in between."""
-        while not self.at_break:
+        """Each keyword up to the end of the subcommand or bracket. The caller may read its arguments in between."""
+        while not (self.at_break or self.at(")")):
             if not self.take(","):
                 yield self.need_keyword(*keywords)
 

@@ -2,16 +2,22 @@
 
 import copy
 import math
+import operator
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import reduce
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 from unicodedata import normalize
 
+import numpy as np
 import polars as pl
 
 from betaweight import limits
+from betaweight.core.arrays import Array
 from betaweight.data.source import Variable
 from betaweight.errors import InputError, match_name
 from betaweight.spss.tokens import Lost, as_name
@@ -22,6 +28,8 @@ KEPT = "kept"  # SELECT IF only marks cases, so that the rest keep the row numbe
 ROW = "row"  # each case's row in the source, once SORT CASES has moved them
 
 Type = Literal["number", "text"]
+Values = TypeVar("Values", pl.Expr, pl.Series)
+_FIRST_DAY = datetime(1582, 10, 14)  # SPSS counts seconds from it
 _keys = count()
 
 
@@ -66,15 +74,23 @@ class Column:
     def shown(self, value: float | str | None) -> str:
         return "(missing)" if value is None else self.variable.value_labels.get(value) or shown(value)
 
-    def user_missing(self) -> pl.Expr:
-        values = pl.col(self.key)
+    def level(self, value: float | str | None) -> str:
+        """As the name of a group."""
+        if self.variable.kind == "date" and isinstance(value, float) and value not in self.variable.value_labels:
+            with suppress(OverflowError):
+                return str(_FIRST_DAY + timedelta(seconds=round(value))).removesuffix(" 00:00:00")
+        return self.shown(value) or "(blank)"
+
+    def is_coded(self, values: Values) -> Values:
+        """Which values are user-missing, for a variable that has such codes."""
         tests = [values == code for code in self.variable.missing_values]
-        tests += [values.is_between(low, high) for low, high in self.variable.missing_ranges]
-        return pl.any_horizontal(tests).fill_null(False) if tests else pl.lit(False)
+        tests += [(values >= low) & (values <= high) for low, high in self.variable.missing_ranges]
+        return reduce(operator.or_, tests)
 
     def valid(self) -> pl.Expr:
         """The values, with null for the user-missing ones."""
-        return pl.when(~self.user_missing()).then(pl.col(self.key)) if self.has_missing_codes else pl.col(self.key)
+        values = pl.col(self.key)
+        return pl.when(~self.is_coded(values)).then(values) if self.has_missing_codes else values
 
 
 def fold(name: str) -> str:
@@ -95,6 +111,7 @@ class Workspace:
         self.skipped_saves: tuple[str, ...] = ()  # all such procedures, since not every name can be foreseen
         self.paths: Sequence[Path] = ()  # SAVE keeps the documents of the file that was opened
         self.fault: Message | None = None  # why none of it can be used; `Lost` if that was reported
+        self.scratch: tuple[Column, ...] = ()  # these last until the transformations are carried out
         self._keys: dict[str, str] = {}
 
     def copy(self) -> "Workspace":
@@ -139,6 +156,9 @@ class Workspace:
     def taken(self, name: str) -> bool:
         return fold(name) in self._keys or fold(name) in self.unsaved
 
+    def first_free(self, names: Iterable[str]) -> str:
+        return next(name for name in names if not self.taken(name))
+
     def free_suffix(self, roots: Sequence[str]) -> int:
         """The first number that gives unused names, as in COO_1 and then COO_2."""
         return next(n for n in count(1) if not any(self.taken(f"{root}_{n}") for root in roots))
@@ -148,6 +168,7 @@ class Workspace:
             raise InputError(f"There are more than {limits.SYNTAX_VARIABLES:,} variables, which is the limit.")
         column = Column(f"v{next(_keys)}", variable, width)
         self.columns[column.key] = column
+        self.scratch += (column,) if column.scratch else ()
         self._index(column)
         self.unsaved.pop(fold(variable.name), None)
         if values is not None:
@@ -174,11 +195,8 @@ class Workspace:
             column = key and self.find(other.columns[key].name)
             return column.key if column and key and column.type == other.columns[key].type else None
 
-        self.filter, self.weight, self.split = (
-            own(other.filter),
-            own(other.weight),
-            tuple(filter(None, map(own, other.split))),
-        )
+        self.filter, self.weight = own(other.filter), own(other.weight)
+        self.split = tuple(filter(None, map(own, other.split)))
 
     def change(self, column: Column, **changes: Any) -> None:
         current = self.columns[column.key]
@@ -230,23 +248,23 @@ class Workspace:
     def stored(self, key: str) -> pl.Series:
         """The values as stored. A variable that nothing has been assigned to is missing or blank."""
         if key not in self.values:
-            blank = pl.lit("") if self.columns[key].type == "text" else pl.lit(None, pl.Float64)
-            self.values[key] = pl.select(pl.repeat(blank, self.height).alias(key)).to_series()
+            blank = pl.Series(key, [""]) if self.columns[key].type == "text" else pl.Series(key, [None], pl.Float64)
+            self.values[key] = blank.new_from_index(0, self.height)
         return self.values[key]
 
     def valid(self, column: Column) -> pl.Series:
         column.check_usable()
         stored = self.stored(column.key)
-        return stored.to_frame().select(column.valid()).to_series() if column.has_missing_codes else stored
+        return stored.set(column.is_coded(stored), None) if column.has_missing_codes else stored
 
-    def analysed(self) -> pl.Series:
+    def analysed(self) -> Array:
         """Which cases a procedure sees. A filter or weight that is zero or missing hides its case."""
-        seen = self.values[KEPT]
-        if self.filter:
-            seen = seen & (self.valid(self.columns[self.filter]) != 0).fill_null(False)
-        if self.weight:
-            seen = seen & (self.valid(self.columns[self.weight]) > 0).fill_null(False)
-        return seen
+        seen = self.unfiltered()
+        return seen & (self.valid(self.columns[self.weight]).to_numpy() > 0) if self.weight else seen
+
+    def unfiltered(self) -> Array:
+        kept = self.values[KEPT].to_numpy()
+        return kept & (np.abs(self.valid(self.columns[self.filter]).to_numpy()) > 0) if self.filter else kept
 
     def _store(self, key: str, values: pl.Series) -> None:
         self.values[key] = (values.fill_null("") if values.dtype == pl.String else values).alias(key)

@@ -11,11 +11,7 @@ from betaweight.spss.tokens import Cursor
 
 def bootstrap(cursor: Cursor, session: Session) -> None:
     def keys(cursor: Cursor) -> list[str]:
-        found: list[str] = []
-        while (cursor.at_name or cursor.at("ALL")) and cursor.peek(1).word != "=":
-            found += [column.key for column in lists.variable_or_range(cursor, session.workspace)]
-            cursor.take(",")
-        return found
+        return [column.key for column in lists.before_option(cursor, session.workspace)]
 
     def method(cursor: Cursor) -> str:
         word = cursor.need_keyword("SIMPLE", "STRATIFIED", "RESIDUAL", "WILD")

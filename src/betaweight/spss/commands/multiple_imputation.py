@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,11 +32,8 @@ _SPSS_IMPUTATIONS = 5
 
 def multiple_imputation(cursor: Cursor, session: Session) -> None:
     asked = read_subcommands(cursor, _readers(session), session.workspace)
-    how, rules, file = (
-        asked.get("IMPUTE", {}),
-        asked.get("CONSTRAINTS", {}),
-        asked.get("OUTFILE", {}).get("IMPUTATIONS"),
-    )
+    how, rules = asked.get("IMPUTE", {}), asked.get("CONSTRAINTS", {})
+    file = asked.get("OUTFILE", {}).get("IMPUTATIONS")
     if len(columns := lists.distinct(asked.get("VARIABLES", []))) < 2:
         raise cursor.expected("two or more variables")
     if file is None and how.get("METHOD") != "NONE":
@@ -46,8 +42,8 @@ def multiple_imputation(cursor: Cursor, session: Session) -> None:
         if file and (old := imputation_column([column.name for column in workspace.all()])):
             raise InputError(f"The data already hold imputations, numbered in {old}. Start from the original cases.")
         data = Snapshot(session, workspace.all())
-        gaps = {column.key: int(_values(data, column).filter(data.seen).null_count()) for column in columns}
-        most = (how.get("MAXPCTMISSING") or 100) / 100 * int(data.seen.sum())
+        gaps = {column.key: _values(data, column).gather(data.cases.rows).null_count() for column in columns}
+        most = (how.get("MAXPCTMISSING") or 100) / 100 * len(data.cases.rows)
         used = [column for column in columns if gaps[column.key] <= most] if file else []
         filled = [each for each in used if gaps[each.key] and rules.get(each.key, {}).get("ROLE") != "IND"]
         m = how.get("NIMPUTATIONS", _SPSS_IMPUTATIONS)
@@ -59,7 +55,11 @@ def multiple_imputation(cursor: Cursor, session: Session) -> None:
         session.save(file, stacked, cursor)
     if how.get("INTERACTIONS") == "TWOWAY" or any(rule.get("ROLE") == "DEP" for rule in rules.values()):
         session.skip(cursor, "ran without INTERACTIONS and ROLE=DEP: each variable was imputed from all the others")
-    session.output.sections.append(partial(_blocks, data, cursor.line, columns, gaps, filled, m))
+    blocks = [
+        *data.opening("Multiple Imputation", cursor.line),
+        *_summary(len(data.cases.rows), columns, gaps, filled, m),
+    ]
+    session.output.sections.append(lambda _: blocks)
 
 
 def _readers(session: Session) -> dict[str, Reader]:
@@ -95,7 +95,7 @@ def _readers(session: Session) -> dict[str, Reader]:
 
 
 def _values(data: Snapshot, column: Column) -> pl.Series:
-    values = data.values(column)
+    values = data.valid(column)
     return values.replace("", None) if column.type == "text" else values
 
 
@@ -111,7 +111,7 @@ def _imputations(
     formula = f"{quote(_NO_OUTCOME)} ~ " + " + ".join(quote(column.name) for column in used)
     levels = tuple(column.name for column in used if _has_levels(column, frame[column.name]))
     spec = Spec(formula, categorical=levels, missing="impute", imputations=m, seed=seed)
-    groups = [group.rows.astype(np.int64) for group in data.groups]
+    groups = [group.rows for group in data.cases.split_groups()]
     for rows, made in zip(groups, completed_copies(Table(frame, as_codes=True), spec, groups), strict=True):
         for number, each in enumerate(made):
             for column in filled:
@@ -135,29 +135,19 @@ def _constrained(values: pl.Series, rule: dict[str, Any]) -> pl.Series:
 
 def _stacked(old: Workspace, data: Snapshot, copies: dict[str, list[pl.Series]], m: int) -> Workspace:
     """As in SPSS, it comes split by the imputation's number."""
-    count = int(data.seen.sum())
+    count = len(data.cases.rows)
     refuse_large_file((m + 1) * count * len(old.all()))
     new = Workspace("the imputed data", (m + 1) * count)
     number = new.add(replace(NUMBER, measure="nominal"), pl.Series(np.repeat(np.arange(m + 1.0), count)))
     for column in old.all():
         parts = [data.stored(column), *copies.get(column.key, [data.stored(column)] * m)]
-        new.add(column.variable, pl.concat(part.filter(data.seen) for part in parts), column.width)
+        new.add(column.variable, pl.concat(part.gather(data.cases.rows) for part in parts), column.width)
     new.take_settings(old)
     new.split = (number.key, *new.split)
     return new
 
 
-def _blocks(
-    data: Snapshot,
-    line: int,
-    columns: Sequence[Column],
-    gaps: dict[str, int],
-    filled: Sequence[Column],
-    m: int,
-    _: bool,
-) -> Iterator[Block]:
-    yield from data.opening("Multiple Imputation", line)
-    count = int(data.seen.sum())
+def _summary(count: int, columns: Sequence[Column], gaps: Asked, filled: Sequence[Column], m: int) -> Iterator[Block]:
     shown = {"missing": Header("Missing", "count"), "share": Header("Percent", "percent")}
     shown |= {"valid": Header("Valid N", "count"), "imputed": Header("Imputed Values", "count")}
     lines = [

@@ -1,7 +1,7 @@
 """RECODE, COUNT and AUTORECODE. Unlike expressions, they see user-missing values as they are stored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 
 import polars as pl
@@ -152,7 +152,7 @@ def autorecode(cursor: Cursor, session: Session) -> None:
         cursor.take("=")
     end = next((at for at, token in enumerate(cursor.tokens) if token.word == "INTO"), None)
     if end and cursor.tokens[end - 1].word != "/":
-        cursor.tokens.insert(end, cursor.tokens[end]._replace(kind="symbol", typed="/"))
+        cursor.tokens.insert(end, cursor.tokens[end].respelled("symbol", "/"))
     sources = lists.variables(cursor, workspace)
     cursor.take("/")
     cursor.need("INTO")
@@ -183,7 +183,7 @@ def _numbered(
     Variables that share their codes go by the missing values of the first that has any.
     """
     found = values.drop_nulls().unique().alias(source.key).to_frame()
-    missing = replace(next((each for each in pool if each.has_missing_codes), source), key=source.key).user_missing()
+    missing = next((each.is_coded(pl.col(source.key)) for each in pool if each.has_missing_codes), pl.lit(False))
     if options.get("BLANK") == "MISSING" and source.type == "text":
         missing |= pl.col(source.key) == ""
     found = (

@@ -91,5 +91,5 @@ def _filled(command: Command, values: dict[str, Words]) -> Command:
     tokens: list[Token] = list(command.tokens[: command.name_length])
     for token in command.tokens[command.name_length :]:
         words = values.get(fold(token.typed)) if token.kind == "name" else None
-        tokens += [token._replace(kind=kind, typed=typed) for kind, typed in words] if words else [token]
+        tokens += [token.respelled(kind, typed) for kind, typed in words] if words else [token]
     return replace(command, tokens=tokens)

@@ -45,9 +45,8 @@ def save(cursor: Cursor, session: Session) -> None:
     asked = read_subcommands(cursor, readers | _TRANSLATING if translates else readers)
     if (file := asked.get("OUTFILE", file)) is None:
         raise cursor.expected("OUTFILE")
-    if asked.get("UNSELECTED") == "DELETE" and active.filter:
-        passes = (active.valid(active.columns[active.filter]) != 0).fill_null(False)
-        workspace.values[KEPT] = (workspace.values[KEPT] & passes).alias(KEPT)
+    if asked.get("UNSELECTED") == "DELETE":
+        workspace.values[KEPT] = pl.Series(KEPT, active.unfiltered())
     if asked.get("PERMISSIONS") == "READONLY":
         session.skip(cursor, "did not make its file read-only")
     if translates:

@@ -25,7 +25,7 @@ _Cell = tuple[tuple[int, ...], tuple[float | str, ...]]  # the places of one to 
 def _names(cursor: Cursor) -> list[str]:
     """Up to the next keyword. The dialog puts all the names of macros in one pair of quotes."""
     found: list[str] = []
-    while not found or not (cursor.at_break or cursor.peek(1).word == "="):
+    while not found or not cursor.at_option:
         found += cursor.text().split() if cursor.peek().kind == "text" else [lists.new_name(cursor)]
         cursor.take(",")
     return found
@@ -41,13 +41,7 @@ _OPTIONS = settings(
 
 
 def create_dummies(cursor: Cursor, session: Session) -> None:
-    def variables(cursor: Cursor) -> list[Column]:
-        found: list[Column] = []
-        while not found or not (cursor.at_break or cursor.peek(1).word == "="):
-            found += lists.variable_or_range(cursor, session.workspace)
-            cursor.take(",")
-        return found
-
+    variables = partial(lists.before_option, workspace=session.workspace)
     roots: dict[str, Reader] = dict.fromkeys(("ROOTNAME1", "ROOTNAME2", "ROOTNAME3"), _names)
     asked = read_subcommands(cursor, {"VARIABLES": variables, **roots, "OPTIONS": _OPTIONS})
     columns, asked = asked.get("VARIABLES", []), asked | asked.get("OPTIONS", {})

@@ -64,9 +64,9 @@ def rank(cursor: Cursor, session: Session) -> None:
         for at, (column, descends) in enumerate(keys):
             ties = _ties(workspace, column, descends, groups, asked.get("MISSING") == "INCLUDE")
             for function in functions:
-                unused = (name for name in _names(function.name, column) if not session.permanent.taken(name))
+                typed = function.into[at : at + 1]
                 variable = Variable(
-                    function.into[at] if at < len(function.into) else next(unused),
+                    typed[0] if typed else session.permanent.first_free(_names(function.name, column)),
                     label=f"{function.name.capitalize()} of {column.name}{within}",
                     measure="ordinal" if function.name in ("RANK", "NTILES") else "scale",
                 )
@@ -93,7 +93,7 @@ def _ties(workspace: Workspace, column: Column, descends: bool, groups: Sequence
     cases = workspace.frame().select(
         *by[:-1],
         all=0,
-        value=pl.when(workspace.analysed()).then(value),
+        value=pl.when(pl.Series(workspace.analysed())).then(value),
         tied=pl.col(workspace.weight) if workspace.weight else 1.0,
     )
     values = cases.drop_nulls("value").group_by(*by, "value").agg(weight.sum()).sort("value", descending=descends)

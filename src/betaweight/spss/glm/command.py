@@ -10,18 +10,18 @@ from betaweight.spss import lists
 from betaweight.spss.commands.bootstrap import skip_bootstrap
 from betaweight.spss.glm import mean_tables, model_tables
 from betaweight.spss.glm.fitting import Anova, fit, save_scores
-from betaweight.spss.glm.request import Effect, read_request
+from betaweight.spss.glm.request import Effect, RequestReader
 from betaweight.spss.output import PLOTS_ELSEWHERE, attempt, callouts
-from betaweight.spss.procedure_data import Snapshot
+from betaweight.spss.procedure_data import Snapshot, group_title
 from betaweight.spss.session import Session
 from betaweight.spss.tokens import Cursor
 
 
 def unianova(cursor: Cursor, session: Session) -> None:
-    request = read_request(cursor, session)
+    request = RequestReader(cursor, session).read()
     skip_bootstrap(cursor, session)
     with session.reading_cases():
-        groups = fit(request, Snapshot(session, request.columns, request.asked.get("MISSING") == "INCLUDE"))
+        groups = fit(request, Snapshot(session, request.columns, request.asked.get("MISSING") == "INCLUDE").cases)
         for each in (each for each in groups if not each.result.error):
             # Where SPSS has a definition of its own, the results hold what its tables show.
             vars(each.result.models[-1])["term_tests"] = term_tests(each.fit, each.fit.spec.ss_type, True)
@@ -33,10 +33,10 @@ def unianova(cursor: Cursor, session: Session) -> None:
 
 def _blocks(groups: Sequence[Anova], full: bool) -> Iterator[Block]:
     request = groups[0].request
-    yield from groups[0].data.opening(f"Univariate Analysis of Variance: {request.outcome.label}", request.line)
+    yield from groups[0].cases.data.opening(f"Univariate Analysis of Variance: {request.outcome.label}", request.line)
     for anova in groups:
-        if anova.group.title:
-            yield Heading(anova.group.title, 2)
+        if anova.result.group:
+            yield Heading(group_title(anova.result.group), 2)
         if not anova.result.error:
             yield from (block for part in _parts(anova) for block in attempt(part))
             if profiles := request.asked.get("PLOT"):

@@ -23,9 +23,9 @@ from betaweight.core.arrays import Array
 from betaweight.errors import InputError
 from betaweight.report.document import Table
 from betaweight.spss.glm.fitting import Anova
-from betaweight.spss.glm.model_tables import about, anova_columns, bounds, error_source, observed, source, stacked
+from betaweight.spss.glm.model_tables import about, anova_columns, bounds, error_source, observed, source
 from betaweight.spss.glm.request import Choice, Means
-from betaweight.spss.post_hoc import TITLES, subsets_table
+from betaweight.spss.post_hoc import TITLES, control_place, subsets_table
 from betaweight.spss.table_cells import SIG, Line, figure, table, three
 from betaweight.spss.workspace import Column
 from betaweight.wording.numbers import format_limit, format_number
@@ -88,10 +88,9 @@ def marginal_tables(anova: Anova, means: Means) -> Iterator[Table]:
     ]
     shown = {"mean": figure("Mean"), "se": figure("Std. Error"), **bounds(anova)}
     stubs = [each.label for each in means.factors]
-    lines = stacked([[*(label or [""]), each] for label, each in zip(labels, records, strict=True)])
-    yield table(
-        f"Estimated Marginal Means: {' * '.join(stubs) or 'Grand Mean'}", "emmeans", stubs or [""], shown, lines, *said
-    )
+    lines = [[*(label or [""]), each] for label, each in zip(labels, records, strict=True)]
+    title = f"Estimated Marginal Means: {' * '.join(stubs) or 'Grand Mean'}"
+    yield table(title, "emmeans", stubs or [""], shown, lines, *said)
     if means.compared:
         yield from _comparison_tables(anova, means, means.compared)
 
@@ -108,9 +107,7 @@ def _comparison_tables(anova: Anova, means: Means, factor: Column) -> Iterator[T
     what = (
         f"Each F tests the effect of {factor.label}, from the pairwise comparisons among the estimated marginal means."
     )
-    yield table(
-        "Univariate Tests", "univariate", [*stubs, ""], anova_columns(anova), stacked(tests), about(anova), what
-    )
+    yield table("Univariate Tests", "univariate", [*stubs, ""], anova_columns(anova), tests, about(anova), what)
 
 
 def _check_pairs(factor: Column, count: int) -> None:
@@ -135,15 +132,7 @@ def _differences_table(
     shown = {"difference": figure("Mean Difference (I-J)"), "se": figure("Std. Error"), "p_adjusted": SIG}
     marked = f"* The mean difference is significant at the {format_limit(anova.fit.spec.alpha)} level."
     stubs = [*stubs, f"(I) {factor.label}", f"(J) {factor.label}"]
-    return table(title, key, stubs, shown | bounds(anova), stacked(lines), about(anova), *notes, marked)
-
-
-def _control(choice: Choice, count: int) -> int:
-    """The reference level: the one whose place is given, or the last."""
-    place = choice.numbers[0] if choice.numbers else count
-    if place not in range(1, count + 1):
-        raise InputError(f"{choice.kind}({place:g}) names a level by its place, and {choice.factor.name} has {count}.")
-    return int(place) - 1
+    return table(title, key, stubs, shown | bounds(anova), lines, about(anova), *notes, marked)
 
 
 def _observed(anova: Anova, factor: Column) -> tuple[Sequence[str], Observed]:
@@ -154,7 +143,8 @@ def _observed(anova: Anova, factor: Column) -> tuple[Sequence[str], Observed]:
 
 def _post_hoc_pairs(anova: Anova, choice: Choice) -> pl.DataFrame:
     fit, (levels, groups) = anova.fit, _observed(anova, choice.factor)
-    pairs = differences(groups, choice.kind, fit.spec.level, _control(choice, len(levels)))
+    control = control_place(choice.kind, choice.numbers, choice.factor.name, len(levels))
+    pairs = differences(groups, choice.kind, fit.spec.level, control)
     return pairs_table(choice.factor.name, levels, pairs, fit.statistics.see, ADJUSTMENTS[choice.kind])
 
 
@@ -186,20 +176,15 @@ def _contrast_weights(choice: Choice, count: int) -> dict[str, Array]:
     unit, places, numbers = np.eye(count), range(1, count), np.array(choice.numbers)
     match choice.kind:
         case "DEVIATION" | "SIMPLE":
-            base = _control(choice, count)
+            base = control_place(choice.kind, choice.numbers, choice.factor.name, count)
             versus, other = ("Mean", unit.mean(0)) if choice.kind == "DEVIATION" else (f"Level {base + 1}", unit[base])
             return {f"Level {at + 1} vs. {versus}": unit[at] - other for at in range(count) if at != base}
         case "DIFFERENCE":
-            return {
-                f"Level {at + 1} vs. {'Previous' if at > 1 else 'Level 1'}": unit[at] - unit[:at].mean(0)
-                for at in places
-            }
+            names = (f"Level {at + 1} vs. {'Previous' if at > 1 else 'Level 1'}" for at in places)
+            return {name: unit[at] - unit[:at].mean(0) for at, name in enumerate(names, 1)}
         case "HELMERT":
-            last = f"Level {count}"
-            return {
-                f"Level {at} vs. {'Later' if at < count - 1 else last}": unit[at - 1] - unit[at:].mean(0)
-                for at in places
-            }
+            names = (f"Level {at} vs. {'Later' if at < count - 1 else f'Level {count}'}" for at in places)
+            return {name: unit[at - 1] - unit[at:].mean(0) for at, name in enumerate(names, 1)}
         case "REPEATED":
             return {f"Level {at} vs. Level {at + 1}": unit[at - 1] - unit[at] for at in places}
         case "SPECIAL" if len(numbers) and len(numbers) % count == 0:
@@ -224,7 +209,7 @@ def contrast_tables(anova: Anova, choice: Choice) -> Iterator[Table]:
     lines = [[name, {key: values[at] for key, values in found.items()}] for at, name in enumerate(named)]
     shown = {"b": figure("Contrast Estimate"), "se": figure("Std. Error"), "p": SIG, **bounds(anova)}
     stub = f"{choice.factor.label} {choice.kind.capitalize()} Contrast"
-    yield table("Contrast Results (K Matrix)", "contrasts", [stub], shown, stacked(lines), about(anova))
+    yield table("Contrast Results (K Matrix)", "contrasts", [stub], shown, lines, about(anova))
     test = source(anova, contrast_test(fit, independent_rows(fit, weights)))
-    lines = stacked([["Contrast", test], ["Error", error_source(anova)]])
+    lines = [["Contrast", test], ["Error", error_source(anova)]]
     yield table("Test Results", "contrast_test", ["Source"], anova_columns(anova), lines, about(anova))

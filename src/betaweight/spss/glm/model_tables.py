@@ -1,6 +1,6 @@
 """UNIANOVA's tables of the groups and of the model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from math import prod
 from typing import Any
@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 
 from betaweight.analysis.diagnostics.checks import levene_test
-from betaweight.analysis.frames import plain
 from betaweight.analysis.model.spss_anova import intercept_test, parameters, sizes_of
 from betaweight.core.arrays import Array, ratio
 from betaweight.errors import Unavailable
-from betaweight.report.document import Column, Number, Table
+from betaweight.report.document import Column, Table
 from betaweight.spss import workspace
 from betaweight.spss.glm.fitting import Anova
-from betaweight.spss.table_cells import ANOVA, MEAN_SD_N, SIG, Line, N, figure, once, table, three, under
-from betaweight.wording.numbers import format_level, format_number
+from betaweight.spss.table_cells import ANOVA, F_TEST, MEAN_SD_N, SIG, Line, N, figure, interval, table, three
+from betaweight.wording.numbers import format_number
 
 _MOST_CELLS = 5_000
 _ROMAN = ("I", "II", "III", "IV")
@@ -30,17 +29,7 @@ def about(anova: Anova) -> str:
 
 
 def bounds(anova: Anova) -> dict[str, Column]:
-    spanner = f"{format_level(anova.fit.spec.level)} Confidence Interval"
-    return {"ci_low": figure("Lower Bound", spanner), "ci_high": figure("Upper Bound", spanner)}
-
-
-def stacked(lines: Sequence[Line]) -> list[Line]:
-    """Without the labels that only repeat those above."""
-    return once(([*labels, _defined(record)] for *labels, record in lines), len(lines[0]) - 1) if lines else []
-
-
-def _defined(record: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value if isinstance(value, Number) else plain(value) for key, value in record.items()}
+    return interval(anova.fit.spec.level, end=" Bound")
 
 
 def factors(anova: Anova) -> Table:
@@ -48,10 +37,9 @@ def factors(anova: Anova) -> Table:
     for column in anova.request.factors:
         values, places = anova.levels(column)
         counts, labels = np.bincount(places, anova.frequencies), column.variable.value_labels
-        own = ([workspace.shown(each), [labels.get(each, ""), n]] for each, n in zip(values, counts, strict=True))
-        lines += under(column.label, own)
-    shown = {"label": Column("Value Label"), "n": N}
-    return table("Between-Subjects Factors", "factors", ["", ""], shown, lines)
+        for value, n in zip(values, counts, strict=True):
+            lines.append([column.label, workspace.shown(value), [labels.get(value, ""), n]])
+    return table("Between-Subjects Factors", "factors", ["", ""], {"label": Column("Value Label"), "n": N}, lines)
 
 
 def observed(anova: Anova, cells: Array, count: int) -> tuple[Array, Array, Array, Array]:
@@ -59,12 +47,8 @@ def observed(anova: Anova, cells: Array, count: int) -> tuple[Array, Array, Arra
     weight = anova.frequencies * anova.precision
     n, total = np.bincount(cells, anova.frequencies, count), np.bincount(cells, weight, count)
     mean = ratio(np.bincount(cells, weight * anova.outcome, count), total)
-    return (
-        n,
-        total,
-        mean,
-        ratio(np.bincount(cells, weight * (anova.outcome - mean[cells]) ** 2, count), np.maximum(n - 1, 0)),
-    )
+    squares = np.bincount(cells, weight * (anova.outcome - mean[cells]) ** 2, count)
+    return n, total, mean, ratio(squares, np.maximum(n - 1, 0))
 
 
 def descriptives(anova: Anova) -> Table:
@@ -76,24 +60,22 @@ def descriptives(anova: Anova) -> Table:
         raise Unavailable(f"The descriptive statistics would have {count:,} rows.")
     found: dict[int, dict[str, float]] = {}
     for totalled in product((False, True), repeat=len(columns)):
-        cells = np.zeros(len(anova.rows), int)
+        cells = np.zeros(len(anova.cases.rows), int)
         for (values, places), is_total in zip(levels, totalled, strict=True):
             cells = cells * (len(values) + 1) + (len(values) if is_total else places)
         n, _, mean, variance = observed(anova, cells, count)
         found |= {at: {"mean": mean[at], "sd": np.sqrt(variance[at]), "n": n[at]} for at in np.flatnonzero(n).tolist()}
     lines = [[*(labels or [""]), found[at]] for at, labels in enumerate(product(*names)) if at in found]
     stubs = [column.label for column in columns] or [""]
-    return table("Descriptive Statistics", "descriptives", stubs, MEAN_SD_N, stacked(lines), about(anova))
+    return table("Descriptive Statistics", "descriptives", stubs, MEAN_SD_N, lines, about(anova))
 
 
 def levene(anova: Anova) -> Table:
     """Across the cells of all the factors, whether or not the design has them."""
-    places = [anova.levels(column)[1] for column in anova.request.factors]
-    cells = np.unique(np.array(places), axis=1, return_inverse=True)[1].ravel()
+    cells = anova.cases.cell_numbers(anova.request.factors)
     sizes = np.abs(anova.statistics("residual")["residual"].to_numpy()) * np.sqrt(anova.precision)
     test = levene_test(np.array([np.bincount(cells, anova.frequencies * sizes**power) for power in range(3)]))
-    shown = {"f": figure("F"), "df1": Column("df1", "df"), "df2": Column("df2", "df"), "p": SIG}
-    lines = [["Based on Mean", plain([test.statistic, test.df, test.df2, test.p])]]
+    shown, lines = F_TEST | {"f": figure("F")}, [["Based on Mean", [test.statistic, test.df, test.df2, test.p]]]
     what = "Tests the null hypothesis that the error variance of the dependent variable is equal across groups."
     return table("Levene's Test of Equality of Error Variances", "levene", [""], shown, lines, about(anova), what)
 
@@ -133,7 +115,7 @@ def between_subjects(anova: Anova) -> Table:
     r2, adjusted = (format_number(each, "r2") for each in (statistics.r2, statistics.adj_r2))
     shown = anova_columns(anova, f"Type {_ROMAN[request.ss_type - 1]} Sum of Squares")
     said = about(anova), f"R Squared = {r2} (Adjusted R Squared = {adjusted})."
-    return table("Tests of Between-Subjects Effects", "between_subjects", ["Source"], shown, stacked(lines), *said)
+    return table("Tests of Between-Subjects Effects", "between_subjects", ["Source"], shown, lines, *said)
 
 
 def _term_name(parts: Sequence[tuple[str, int]], levels: Mapping[str, str] | None = None) -> str:
@@ -141,7 +123,7 @@ def _term_name(parts: Sequence[tuple[str, int]], levels: Mapping[str, str] | Non
     return " * ".join(f"[{name}={levels[name]}]" if levels and name in levels else name for name in names)
 
 
-def parameter_estimates(anova: Anova) -> Iterator[Table]:
+def parameter_estimates(anova: Anova) -> Table:
     fit = anova.fit
     labels, kept, weights = parameters(fit)
     found, lines = fit.contrast(weights).columns(), []
@@ -150,14 +132,13 @@ def parameter_estimates(anova: Anova) -> Iterator[Table]:
         name = "Intercept"
         if term is not None:
             own = zip(fit.design.codings[term], cell, strict=True)
-            name = _term_name(
-                fit.design.formula.terms[term].parts, {n: fit.design.factors[n].stored[i] for n, i in own}
-            )
+            levels = {factor: fit.design.factors[factor].stored[at] for factor, at in own}
+            name = _term_name(fit.design.formula.terms[term].parts, levels)
         if row := estimates.get(place):
             row |= sizes_of(fit, row["t"] ** 2, 1) | {"noncentrality": abs(row["t"])}
-        lines.append([name, plain(row) if row else {"b": three(0, "ᵃ")}])
-    shown = {"b": figure("B"), "se": figure("Std. Error"), "t": figure("t"), "p": SIG, **bounds(anova)}
-    redundant = "a. This parameter is set to zero because it is redundant." if len(kept) < len(labels) else ""
-    yield table(
-        "Parameter Estimates", "parameters", ["Parameter"], shown | size_columns(anova), lines, about(anova), redundant
+        lines.append([name, row or {"b": three(0, "ᵃ")}])
+    shown = (
+        {"b": figure("B"), "se": figure("Std. Error"), "t": figure("t"), "p": SIG} | bounds(anova) | size_columns(anova)
     )
+    redundant = "a. This parameter is set to zero because it is redundant." if len(kept) < len(labels) else ""
+    return table("Parameter Estimates", "parameters", ["Parameter"], shown, lines, about(anova), redundant)

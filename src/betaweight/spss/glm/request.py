@@ -2,22 +2,44 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from betaweight import limits
 from betaweight.spss import lists, post_hoc
-from betaweight.spss.reading import Asked, Reader, ignored, one_of, read_subcommands, settings, whole
+from betaweight.spss.reading import (
+    Asked,
+    Reader,
+    keywords,
+    number_or_word,
+    one_of,
+    read_subcommands,
+    settings,
+    unbuilt,
+    whole,
+)
 from betaweight.spss.session import Session
 from betaweight.spss.tokens import Cursor, Token, abbreviates, error_at
 from betaweight.spss.workspace import Column
 
-SAVEABLE = ("PRED", "WPRED", "SEPRED", "RESID", "WRESID", "ZRESID", "SRESID", "DRESID", "COOK", "LEVER")
+# Each keyword, with the statistic that it saves and that column's label.
+SAVEABLE = {
+    "PRED": ("predicted", "Predicted Value"),
+    "WPRED": ("predicted", "Weighted Predicted Value"),
+    "SEPRED": ("se_predicted", "Standard Error of Predicted Value"),
+    "RESID": ("residual", "Residual"),
+    "WRESID": ("residual", "Weighted Residual"),
+    "ZRESID": ("z_residual", "Standardized Residual"),
+    "SRESID": ("studentized", "Studentized Residual"),
+    "DRESID": ("deleted_residual", "Deleted Residual"),
+    "COOK": ("cook", "Cook's Distance"),
+    "LEVER": ("leverage", "Uncentered Leverage Value"),
+}
 CONTRASTS = ("DEVIATION", "SIMPLE", "DIFFERENCE", "HELMERT", "REPEATED", "POLYNOMIAL", "SPECIAL")
 _PRINTS = ("DESCRIPTIVE", "HOMOGENEITY", "PARAMETER", "ETASQ", "OPOWER")
 _BEYOND = ("RANDOM", "WSFACTOR", "WSDESIGN", "MEASURE")
 _NOT_RUN = ("LMATRIX", "KMATRIX", "MMATRIX", "TEST", "ROBUST", "OUTFILE")
+_PLOTS = ("PROFILE", "SPREADLEVEL", "RESIDUALS", "TYPE", "ERRORBAR", "MEANREFERENCE", "YAXIS")
 _OTHER_PRINTS = ("GEF", "LOF", "TEST", "BP", "MBP", "WHITE", "F", "RSSCP")
 Effect = tuple[Column, ...]
 
@@ -41,7 +63,6 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True)
 class Request:
-    command: str
     line: int
     outcome: Column
     factors: list[Column]
@@ -77,11 +98,7 @@ def is_univariate(tokens: Sequence[Token]) -> bool:
     return after_outcome in ([], ["BY"], ["WITH"], ["/"]) and not is_beyond
 
 
-def read_request(cursor: Cursor, session: Session) -> Request:
-    return _Reader(cursor, session).request()
-
-
-class _Reader:
+class RequestReader:
     def __init__(self, cursor: Cursor, session: Session) -> None:
         self.cursor, self.session, self.workspace = cursor, session, session.workspace
         self.outcome = lists.variable(cursor, self.workspace, "number")
@@ -91,7 +108,7 @@ class _Reader:
         if len(lists.distinct(listed)) < len(listed):
             raise cursor.error("A variable can be only one of the outcome, a factor and a covariate. List it once.")
 
-    def request(self) -> Request:
+    def read(self) -> Request:
         cursor = self.cursor
         readers: dict[str, Reader] = {
             "DESIGN": self._design,
@@ -99,14 +116,14 @@ class _Reader:
             "INTERCEPT": one_of("INCLUDE", "EXCLUDE"),
             "MISSING": one_of("EXCLUDE", "INCLUDE"),
             "CRITERIA": settings(ALPHA=self._alpha, EPS=lambda cursor: cursor.bracketed(Cursor.number)),
-            "PRINT": lambda _: {word for word, _ in self._keywords(_PRINTS, _OTHER_PRINTS)},
+            "PRINT": keywords(self.session, _PRINTS, _OTHER_PRINTS),
             "EMMEANS": self._means,
             "CONTRAST": self._contrast,
             "POSTHOC": self._post_hoc,
             "REGWGT": lambda cursor: lists.variable(cursor, self.workspace, "number"),
             "SAVE": self._save,
             "PLOT": self._plots,
-            **{name: partial(self._left_out, f"/{name}") for name in _NOT_RUN},
+            **unbuilt(self.session, *_NOT_RUN),
         }
         asked = read_subcommands(cursor, readers)
         effects = asked.get("DESIGN") or self._factorial()
@@ -118,7 +135,7 @@ class _Reader:
         if self.covariates and asked.pop("POSTHOC", None):
             advice = "SPSS gives none in a model with covariates either. Use /EMMEANS with COMPARE."
             self.session.skip(cursor, "ran without /POSTHOC", advice)
-        return Request(cursor.command, cursor.line, self.outcome, self.factors, self.covariates, effects, asked)
+        return Request(cursor.line, self.outcome, self.factors, self.covariates, effects, asked)
 
     def _factorial(self) -> list[Effect]:
         if 2 ** len(self.factors) > limits.DESIGN_COLUMNS:
@@ -172,50 +189,23 @@ class _Reader:
             raise cursor.expected("a significance level between 0 and 1, such as .05", token)
         return alpha
 
-    def _left_out(self, what: str, cursor: Cursor | None = None) -> None:
-        self.session.skip(self.cursor, f"ran without {what}, which betaweight does not give")
-        if cursor:
-            ignored(cursor)
-
-    def _keywords(self, known: Sequence[str], others: Sequence[str], end: str = "/") -> list[tuple[str, list[str]]]:
-        """Those that are known, each with any words in brackets after it."""
-        cursor, found = self.cursor, []
-        while not (cursor.at_break or cursor.at(end)):
-            if not cursor.take(","):
-                word = cursor.need_keyword(*known, *others)
-                inside = cursor.each_bracketed(self._word)
-                found += [(word, inside)] if word in known else []
-                if word not in known:
-                    self._left_out(word)
-        return found
-
-    def _word(self, cursor: Cursor) -> str:
-        if cursor.at_break:
-            raise cursor.expected("')'")
-        return cursor.next().word
-
     def _means(self, cursor: Cursor) -> list[Means]:
         def tables(cursor: Cursor) -> Effect:
-            return (
-                ()
-                if not self.workspace.find(cursor.peek().typed) and cursor.keyword("OVERALL")
-                else self._crossed(cursor)
-            )
+            is_overall = not self.workspace.find(cursor.peek().typed) and cursor.keyword("OVERALL")
+            return () if is_overall else self._crossed(cursor)
 
         def held(cursor: Cursor) -> tuple[str, float | None]:
             name = self._one_of(self.covariates, "among the covariates after WITH").name
             cursor.need("=")
             return name, None if cursor.take("MEAN") else cursor.number("MEAN or a number")
 
-        token, asked = (
-            cursor.peek(),
-            settings(
-                TABLES=lambda cursor: cursor.bracketed(tables),
-                WITH=lambda cursor: cursor.each_bracketed(held),
-                COMPARE=lambda cursor: cursor.each_bracketed(self._factor),
-                ADJ=lambda cursor: cursor.bracketed(one_of("LSD", "BONFERRONI", "SIDAK")),
-            )(cursor),
+        read = settings(
+            TABLES=lambda cursor: cursor.bracketed(tables),
+            WITH=lambda cursor: cursor.each_bracketed(held),
+            COMPARE=lambda cursor: cursor.each_bracketed(self._factor),
+            ADJ=lambda cursor: cursor.bracketed(one_of("LSD", "BONFERRONI", "SIDAK")),
         )
+        token, asked = cursor.peek(), read(cursor)
         factors = asked.get("TABLES", ())
         compared = (asked["COMPARE"] or factors) if "COMPARE" in asked else [None]
         if len(compared) != 1 or compared[0] not in (None, *factors):
@@ -232,19 +222,14 @@ class _Reader:
     def _weight(self, cursor: Cursor) -> float:
         cursor.take(";")
         value = cursor.number()
-        if not cursor.take("/"):
-            return value
-        return value / cursor.integer(1, 10**9)
+        return value / cursor.integer(1, 10**9) if cursor.take("/") else value
 
     def _post_hoc(self, cursor: Cursor) -> list[Choice]:
         factors = [self._factor(cursor)]
         while cursor.take(",") or cursor.at_name:
             factors.append(self._factor(cursor))
-        token = cursor.peek()
-        tests = cursor.bracketed(lambda _: self._keywords([*post_hoc.TITLES], post_hoc.NOT_RUN, end=")"))
-        if not all(word.isdigit() for _, inside in tests for word in inside):
-            raise error_at(token, "A control group goes by its place among the levels, as in DUNNETT(1).")
-        return [Choice(factor, kind, list(map(float, inside))) for factor in factors for kind, inside in tests]
+        tests = cursor.bracketed(keywords(self.session, post_hoc.TITLES, post_hoc.NOT_RUN))
+        return [Choice(factor, *test) for factor in factors for test in tests.items()]
 
     def _save(self, cursor: Cursor) -> dict[str, str | None]:
         return {
@@ -253,14 +238,12 @@ class _Reader:
 
     def _plots(self, cursor: Cursor) -> list[Effect]:
         profiles = []
-        for word in cursor.keywords(
-            "PROFILE", "SPREADLEVEL", "RESIDUALS", "TYPE", "ERRORBAR", "MEANREFERENCE", "YAXIS"
-        ):
+        for word in cursor.keywords(*_PLOTS):
             if word == "PROFILE":
                 profiles += [each[:3] for each in cursor.each_bracketed(self._crossed)]
             elif cursor.take("="):  # the look of the profiles
                 cursor.next()
-                cursor.each_bracketed(self._word)
+                cursor.each_bracketed(number_or_word)
             else:
-                self._left_out(f"the plot {word}")
+                self.session.skip_part(cursor, f"the plot {word}")
         return profiles

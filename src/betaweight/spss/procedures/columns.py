@@ -1,13 +1,13 @@
-"""Columns that several of these procedures show, by the field of the record."""
+"""Columns and tables that several of these procedures show, by the field of the record."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
-from betaweight.analysis.descriptives.group_means import Record
-from betaweight.report.document import Column, Table
-from betaweight.spss.table_cells import ANOVA, SIG, N, figure, once, table
-from betaweight.wording.numbers import format_level
+from betaweight.analysis.descriptives.counted import Counted
+from betaweight.analysis.descriptives.group_means import Record, levene
+from betaweight.report.document import Table
+from betaweight.spss.table_cells import ANOVA, F_TEST, N, Shown, table
+from betaweight.spss.workspace import Column
 
-F_TEST = {"f": figure("Statistic"), "df1": Column("df1", "df"), "df2": Column("df2", "df"), "p": SIG}
 HEADERS = {
     "mean": "Mean", "se_mean": "Std. Error of Mean", "median": "Median", "mode": "Mode", "sd": "Std. Deviation",
     "variance": "Variance", "skewness": "Skewness", "se_skewness": "Std. Error of Skewness", "kurtosis": "Kurtosis",
@@ -18,8 +18,8 @@ FIELDS = {
     "SKEWNESS": "skewness", "SESKEWNESS": "se_skewness", "KURTOSIS": "kurtosis", "SEKURTOSIS": "se_kurtosis",
     "RANGE": "range", "MINIMUM": "min", "MAXIMUM": "max", "SUM": "sum",
 }  # fmt: skip
-GROUP = {"n": N, "mean": figure("Mean"), "sd": figure("Std. Deviation"), "se_mean": figure("Std. Error")}
-LEVENE = {
+GROUP: Shown = {"n": N, "mean": "Mean", "sd": "Std. Deviation", "se_mean": "Std. Error"}
+_LEVENE = {
     "Based on Mean": ("mean", False),
     "Based on Median": ("median", False),
     "Based on Median and with adjusted df": ("median", True),
@@ -27,9 +27,12 @@ LEVENE = {
 }
 
 
-def interval(level: float) -> dict[str, Column]:
-    spanner = f"{format_level(level)} Confidence Interval"
-    return {"ci_low": figure("Lower", spanner), "ci_high": figure("Upper", spanner)}
+def about(column: Column) -> Record:
+    return {"name": column.name, "label": column.label}
+
+
+def levene_tests(groups: Sequence[Counted]) -> list[Record]:
+    return [{"test": name, **levene(groups, *how)} for name, how in _LEVENE.items()]
 
 
 def as_shares(record: Record) -> Record:
@@ -37,12 +40,14 @@ def as_shares(record: Record) -> Record:
     return {key: value and value / 100 if "percent" in key else value for key, value in record.items()}
 
 
-def listed(
-    title: str, rows: Iterable[Record], part: str, stubs: Mapping[str, str], shown: Mapping[str, Column], *notes: str
-) -> Table:
+def by_variable(title: str, key: str, shown: Shown, rows: Iterable[Record], *notes: str) -> Table:
+    return table(title, key, [""], shown, ([row["label"], row] for row in rows), *notes)
+
+
+def listed(title: str, rows: Iterable[Record], part: str, stubs: Mapping[str, str], shown: Shown, *notes: str) -> Table:
     """The records that each variable's row lists under `part`. `stubs` are the fields and headers of their labels."""
     lines = ([row["label"], *(each[key] for key in stubs), each] for row in rows for each in row.get(part, ()))
-    return table(title, part, ["", *stubs.values()], shown, once(lines, max(len(stubs), 1)), *notes)
+    return table(title, part, ["", *stubs.values()], shown, lines, *notes)
 
 
 def anova_table(rows: Iterable[Record]) -> Table:

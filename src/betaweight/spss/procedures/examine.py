@@ -1,33 +1,34 @@
 """EXAMINE, which the menus call Explore."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from betaweight.analysis.descriptives.counted import LILLIEFORS_HIGHEST, PERCENTILE_METHODS, Counted
-from betaweight.analysis.descriptives.group_means import Record, levene, t_test
+from betaweight.analysis.descriptives.group_means import Record, t_test
 from betaweight.report import document
 from betaweight.report.document import Block, Number, Table
 from betaweight.spss import lists
-from betaweight.spss.procedures.columns import HEADERS, LEVENE, levene_table
-from betaweight.spss.procedures.frequencies import percent, percent_name
-from betaweight.spss.procedures.running import (
-    CASE,
-    Cases,
-    Cell,
-    Made,
+from betaweight.spss.procedure_data import Cases
+from betaweight.spss.procedures.columns import HEADERS, about, levene_table, levene_tests
+from betaweight.spss.procedures.frequencies import named_percentiles, percent, percent_name
+from betaweight.spss.procedures.running import Made, run_procedure
+from betaweight.spss.reading import (
+    Asked,
+    Reader,
+    any_of,
     keywords,
-    level_of,
     number_after,
-    run_procedure,
+    one_of,
+    present,
+    read_subcommands,
     unbuilt,
 )
-from betaweight.spss.reading import Reader, any_of, one_of, present, read_subcommands
 from betaweight.spss.session import Session
-from betaweight.spss.table_cells import SIG, figure, once, table
+from betaweight.spss.table_cells import SIG, Line, Shown, figure, figures, table
 from betaweight.spss.tokens import Cursor
 from betaweight.spss.workspace import Column
 from betaweight.wording.numbers import format_level
@@ -36,21 +37,6 @@ _PERCENTS = (5.0, 10.0, 25.0, 50.0, 75.0, 90.0, 95.0)
 _PLOTS = ("BOXPLOT", "HISTOGRAM", "NPPLOT", "STEMLEAF", "SPREADLEVEL")
 _STATISTICS = ("DESCRIPTIVES", "EXTREME")
 _GROUPS_ACROSS = 5
-
-
-@dataclass(frozen=True)
-class _Request:
-    variables: list[Column]
-    designs: list[list[Column]]  # the factors of each set of tables; none for the total
-    identifier: Column | None
-    descriptives: bool
-    extremes: int
-    percents: Sequence[float]
-    method: str
-    level: float
-    plots: set[str]
-    side_by_side: bool
-    missing: set[str]
 
 
 def examine(cursor: Cursor, session: Session) -> None:
@@ -70,31 +56,13 @@ def examine(cursor: Cursor, session: Session) -> None:
     asked = read_subcommands(cursor, readers, session.workspace)
     if "VARIABLES" not in asked:
         raise cursor.expected("numeric variables")
-    variables, designs = asked["VARIABLES"]
-    statistics, plots = (
-        asked.get("STATISTICS") or {"DESCRIPTIVES": []},
-        {*(asked.get("PLOT") or ("BOXPLOT", "STEMLEAF"))},
-    )
-    if "STEMLEAF" in plots:
+    request = _Examine(asked, cursor)
+    if "STEMLEAF" in request.plots:
         session.skip(cursor, "drew a histogram in place of STEMLEAF")
-    if "SPREADLEVEL" in plots:
+    if "SPREADLEVEL" in request.plots:
         session.skip(cursor, "skipped the plot of SPREADLEVEL, and tested the untransformed values")
-    percents, method = asked.get("PERCENTILES", ((), "NONE"))
-    request = _Request(
-        variables,
-        designs if designs and "NOTOTAL" in asked else [[], *designs],
-        asked.get("ID"),
-        "DESCRIPTIVES" in statistics,
-        max(int(number_after(statistics, "EXTREME", 5, cursor)), 1) if "EXTREME" in statistics else 0,
-        () if method == "NONE" else percents,
-        method,
-        asked.get("CINTERVAL", 0.95),
-        plots - {"NONE"},
-        asked.get("COMPARE") == "VARIABLES",
-        asked.get("MISSING", set()),
-    )
-    columns = [*variables, *(factor for design in designs for factor in design), *filter(None, [request.identifier])]
-    run_procedure(cursor, session, "Explore", columns, request.missing, partial(_make, request))
+    columns = [*request.variables, *chain(*request.designs), *filter(None, [request.identifier])]
+    run_procedure(cursor, session, "Explore", columns, request.missing, request.make)
 
 
 def _variables(session: Session, cursor: Cursor) -> tuple[list[Column], list[list[Column]]]:
@@ -111,184 +79,153 @@ def _variables(session: Session, cursor: Cursor) -> tuple[list[Column], list[lis
 def _percentiles(cursor: Cursor) -> tuple[Sequence[float], str]:
     percents = cursor.each_bracketed(percent) or _PERCENTS
     cursor.take("=")
-    return percents, cursor.keyword(*PERCENTILE_METHODS, "NONE") or "HAVERAGE"
+    method = cursor.keyword(*PERCENTILE_METHODS, "NONE") or "HAVERAGE"
+    return () if method == "NONE" else percents, method
 
 
-@dataclass(frozen=True)
-class _Explored:
-    """One variable in the cells of one design."""
+class _Explored(NamedTuple):
+    """One variable in one cell."""
 
-    column: Column
-    cells: list[Cell]
-    counted: list[Counted]
-    rows: list[Record]
+    cases: Cases
+    counted: Counted
+    row: Record
 
 
-def _make(request: _Request, cases: Cases) -> Made:
-    factors = [factor for design in request.designs for factor in design]
-    labelling = [*filter(None, [request.identifier])]
-    listwise = (
-        [] if "PAIRWISE" in request.missing else [*request.variables, *(() if "REPORT" in request.missing else factors)]
-    )
-    parts, homogeneity = [], []
-    for design in request.designs:
-        cells = cases.where(*(() if "REPORT" in request.missing else map(cases.is_valid, design))).cells(design)
-        explored = [_explore(request, design, cells, column, listwise, labelling) for column in request.variables]
-        tests = [_homogeneity(each, design) for each in explored if design and "SPREADLEVEL" in request.plots]
-        parts.append((design, explored, tests))
-        homogeneity += tests
+class _Examine:
+    def __init__(self, asked: Asked, cursor: Cursor) -> None:
+        self.variables, designs = asked["VARIABLES"]
+        self.designs = (
+            designs if designs and "NOTOTAL" in asked else [[], *designs]
+        )  # the factors of each set of tables
+        self.identifier: Column | None = asked.get("ID")
+        self.statistics = asked.get("STATISTICS") or {"DESCRIPTIVES": []}
+        self.extremes = max(int(number_after(self.statistics, "EXTREME", 5, cursor)), 1)
+        self.percents, self.method = asked.get("PERCENTILES", ((), "NONE"))
+        self.plots = {*(asked.get("PLOT") or ("BOXPLOT", "STEMLEAF"))} - {"NONE"}
+        self.level, self.missing = asked.get("CINTERVAL", 0.95), asked.get("MISSING", ())
+        self.side_by_side = asked.get("COMPARE") == "VARIABLES"
 
-    def tables() -> Iterator[Block]:
-        for design, explored, tests in parts:
-            yield from _tables(request, design, [row for each in explored for row in each.rows])
+    def make(self, cases: Cases) -> Made:
+        factors = () if "REPORT" in self.missing else chain(*self.designs)
+        listwise = [] if "PAIRWISE" in self.missing else [*self.variables, *factors]
+        rows, homogeneity, plots = [], [], []
+        for design in self.designs:
+            cells = (cases if "REPORT" in self.missing else cases.complete(*design)).cells(design)
+            explored = [list(self._explore(cells, column, listwise)) for column in self.variables]
+            by = [factor.name for factor in design]
+            tests = [
+                {**about(column), "by": by, "homogeneity": levene_tests([each.counted for each in own])}
+                for column, own in zip(self.variables, explored, strict=True)
+                if design and "SPREADLEVEL" in self.plots
+            ]
+            yield from self._tables(design, own_rows := [each.row for each in chain(*explored)])
             yield levene_table(tests)
+            rows += own_rows
+            homogeneity += tests
+            plots += [partial(self._plots, design, explored)] if self.plots - {"SPREADLEVEL"} else []
+        yield {"rows": rows, "spread": homogeneity}
+        yield from plots
 
-    def plots() -> Iterator[Block]:
-        return (plot for design, explored, _ in parts for plot in _plots(request, design, explored))
+    def _explore(self, cells: Sequence[Cases], column: Column, listwise: Sequence[Column]) -> Iterator[_Explored]:
+        for cell in cells:
+            valid = cell.complete(column, *listwise)
+            if valid.n or not cell.factors:
+                row = about(column) | {"by": [factor.name for factor in cell.factors]}
+                row |= {"level": ", ".join(cell.levels) or None, "missing": max(cell.n - valid.n, 0)}
+                row |= self._described(counted := valid.counted(column))
+                row |= {"extremes": list(self._extremes(valid, column))} if "EXTREME" in self.statistics else {}
+                yield _Explored(valid, counted, row)
 
-    record = {
-        "rows": [row for _, explored, _ in parts for each in explored for row in each.rows],
-        "spread": homogeneity,
-    }
-    return Made(record, tables, plots if request.plots - {"SPREADLEVEL"} else None)
+    def _described(self, counted: Counted) -> Record:
+        row: Record = dict(counted.described)
+        test, (low, high) = (
+            t_test(row["mean"], row["se_mean"], counted.n - 1, self.level),
+            counted.percentiles([25, 75]),
+        )
+        row |= {"ci_low": test["ci_low"], "ci_high": test["ci_high"], "trimmed_mean": counted.trimmed_mean}
+        row |= {"median": counted.median, "iqr": high - low, "hinges": counted.hinges.tolist()}
+        row["lilliefors"], row["lilliefors_p"] = counted.lilliefors()
+        row["shapiro_wilk"], row["shapiro_wilk_p"] = counted.shapiro_wilk()
+        return row | {"percentiles": named_percentiles(counted, self.percents, self.method)}
 
+    def _extremes(self, cases: Cases, column: Column) -> Iterator[Record]:
+        """As in SPSS, ties go to the first case among the highest and to the last among the lowest."""
+        values, numbers = cases.values(column), cases.data.case_numbers[cases.rows]
+        order = np.lexsort((numbers, -values))
+        for end, places in (("Highest", order), ("Lowest", order[::-1])):
+            for rank, at in enumerate(places[: min(self.extremes, len(order) // 2)], 1):
+                name = self._name(cases, at) if self.identifier else None
+                yield {"end": end, "rank": rank, "case": int(numbers[at]), "id": name, "value": float(values[at])}
 
-def _explore(
-    request: _Request,
-    design: list[Column],
-    cells: list[Cell],
-    column: Column,
-    listwise: list[Column],
-    labelling: list[Column],
-) -> _Explored:
-    explored = _Explored(column, [], [], [])
-    for cell in cells:
-        valid = cell.cases.complete(column, *listwise, keep=labelling)
-        if design and not valid.n:
-            continue
-        counted = valid.counted(column)
-        row: Record = {"name": column.name, "label": column.label, "by": [factor.name for factor in design]}
-        row |= {"level": ", ".join(cell.levels) or None, "missing": max(cell.cases.n - valid.n, 0)}
-        row |= _described(request, counted)
-        if request.extremes:
-            row["extremes"] = list(_extremes(request, valid, column))
-        explored.cells.append(cell._replace(cases=valid))
-        explored.counted.append(counted)
-        explored.rows.append(row)
-    return explored
+    def _name(self, cases: Cases, at: int) -> str:
+        data, row = cases.data, cases.rows[at]
+        return (
+            self.identifier.level(data.value(self.identifier, row)) if self.identifier else str(data.case_numbers[row])
+        )
 
+    def _tables(self, design: Sequence[Column], rows: Sequence[Record]) -> Iterator[Table]:
+        stubs = ["", ", ".join(factor.label for factor in design)] if design else [""]
 
-def _described(request: _Request, counted: Counted) -> Record:
-    row: Record = dict(counted.described)
-    interval, quartiles = (
-        t_test(row["mean"], row["se_mean"], counted.n - 1, request.level),
-        counted.percentiles([25, 75]),
-    )
-    row |= {"ci_low": interval["ci_low"], "ci_high": interval["ci_high"], "trimmed_mean": counted.trimmed_mean}
-    row |= {"median": counted.median, "iqr": quartiles[1] - quartiles[0], "hinges": counted.hinges.tolist()}
-    row["lilliefors"], row["lilliefors_p"] = counted.lilliefors()
-    row["shapiro_wilk"], row["shapiro_wilk_p"] = counted.shapiro_wilk()
-    values = counted.percentiles(request.percents, request.method).tolist()
-    return row | {"percentiles": dict(zip(map(percent_name, request.percents), values, strict=True))}
+        def labels(row: Record) -> Line:
+            return [row["label"], row["level"]][: len(stubs)]
 
+        def by_row(title: str, key: str, columns: Shown, records: Sequence[Any], *notes: str) -> Table:
+            lines = ([*labels(row), record] for row, record in zip(rows, records, strict=True))
+            return table(title, key, stubs, columns, lines, *notes)
 
-def _extremes(request: _Request, cases: Cases, column: Column) -> Iterator[Record]:
-    """As in SPSS, ties go to the first case among the highest and to the last among the lowest."""
-    order = np.lexsort((cases.frame[CASE].to_numpy(), -cases.values(column)))
-    count = min(request.extremes, len(order) // 2)
-    for end, places in (("Highest", order[:count]), ("Lowest", order[::-1][:count])):
-        for rank, case in enumerate(cases.frame[places].iter_rows(named=True), 1):
-            name = level_of(request.identifier, case[request.identifier.key]) if request.identifier else None
-            yield {"end": end, "rank": rank, "case": case[CASE], "id": name, "value": case[column.key]}
+        columns = {"n": document.Column("Valid", "count"), "missing": document.Column("Missing", "count")}
+        yield by_row("Case Processing Summary", "cases", columns, rows)
+        for start in range(0, len(rows), _GROUPS_ACROSS) if "DESCRIPTIVES" in self.statistics else ():
+            yield _descriptives(rows[start : start + _GROUPS_ACROSS], self.level)
+        if self.percents:
+            columns = {name: figure(name, f"Percentiles ({self.method})") for name in map(percent_name, self.percents)}
+            yield by_row("Percentiles", "percentiles", columns, [row["percentiles"] for row in rows])
+            yield by_row("Tukey's Hinges", "hinges", figures(["25", "50", "75"]), [row["hinges"] for row in rows])
+        columns = {"case": document.Column("Case Number", "count")}
+        columns |= {"id": document.Column(self.identifier.label)} if self.identifier else {}
+        lines = (
+            [*labels(row), each["end"], str(each["rank"]), each] for row in rows for each in row.get("extremes", ())
+        )
+        yield table("Extreme Values", "extremes", [*stubs, "", ""], columns | {"value": figure("Value")}, lines)
+        if "NPPLOT" in self.plots:
+            columns = {"n": document.Column("df", "count")}
+            for test, name in (("lilliefors", "Kolmogorov-Smirnov"), ("shapiro_wilk", "Shapiro-Wilk")):
+                columns |= {test: figure("Statistic", name), f"{test}_p": document.Column(SIG.header, "p", name)}
+            bounded = {"lilliefors_p": Number(LILLIEFORS_HIGHEST, mark="*")}
+            records = [row | bounded if row["lilliefors_p"] == LILLIEFORS_HIGHEST else row for row in rows]
+            notes = ["Kolmogorov-Smirnov has Lilliefors's correction. Shapiro-Wilk needs 3 to 5,000 whole cases."]
+            notes += ["* The true significance is at least this."] if records != list(rows) else []
+            yield by_row("Tests of Normality", "normality", columns, records, *notes)
 
+    def _plots(self, design: Sequence[Column], explored: Sequence[Sequence[_Explored]]) -> Iterator[Block]:
+        from betaweight.report.plots import variables
 
-def _homogeneity(explored: _Explored, design: Sequence[Column]) -> Record:
-    tests = [{"test": name, **levene(explored.counted, *how)} for name, how in LEVENE.items()]
-    return {
-        "name": explored.column.name,
-        "label": explored.column.label,
-        "by": [each.name for each in design],
-        "homogeneity": tests,
-    }
-
-
-def _tables(request: _Request, design: Sequence[Column], rows: Sequence[Record]) -> Iterator[Table]:
-    stubs = ["", ", ".join(factor.label for factor in design)] if design else [""]
-
-    def labels(row: Record) -> list[Any]:
-        return [row["label"], row["level"]][: len(stubs)]
-
-    def by_row(title: str, key: str, shown: dict[Any, document.Column], records: Sequence[Any], *notes: str) -> Table:
-        lines = ([*labels(row), record] for row, record in zip(rows, records, strict=True))
-        return table(title, key, stubs, shown, once(lines), *notes)
-
-    counts = {"n": document.Column("Valid", "count"), "missing": document.Column("Missing", "count")}
-    yield by_row("Case Processing Summary", "cases", counts, rows)
-    if request.descriptives:
-        for start in range(0, len(rows), _GROUPS_ACROSS):
-            yield _descriptives(rows[start : start + _GROUPS_ACROSS], request.level)
-    if request.percents:
-        shown = {name: figure(name, f"Percentiles ({request.method})") for name in map(percent_name, request.percents)}
-        yield by_row("Percentiles", "percentiles", shown, [row["percentiles"] for row in rows])
-        shown = {name: figure(name) for name in ("25", "50", "75")}
-        yield by_row("Tukey's Hinges", "hinges", shown, [row["hinges"] for row in rows])
-    if request.extremes:
-        shown = {"case": document.Column("Case Number", "count")}
-        shown |= {"id": document.Column(request.identifier.label)} if request.identifier else {}
-        lines = ([*labels(row), each["end"], str(each["rank"]), each] for row in rows for each in row["extremes"])
-        shown["value"] = figure("Value")
-        yield table("Extreme Values", "extremes", [*stubs, "", ""], shown, once(lines, len(stubs) + 1))
-    if "NPPLOT" in request.plots:
-        shown = {}
-        for test, name in (("lilliefors", "Kolmogorov-Smirnov"), ("shapiro_wilk", "Shapiro-Wilk")):
-            shown |= {test: figure("Statistic", name), f"{test}_p": document.Column(SIG.header, "p", name)}
-        bounded = {"lilliefors_p": Number(LILLIEFORS_HIGHEST, mark="*")}
-        records = [row | bounded if row["lilliefors_p"] == LILLIEFORS_HIGHEST else row for row in rows]
-        notes = ["Kolmogorov-Smirnov has Lilliefors's correction. Shapiro-Wilk needs 3 to 5,000 whole cases."]
-        notes += ["* The true significance is at least this."] if records != list(rows) else []
-        yield by_row("Tests of Normality", "normality", {"n": document.Column("df", "count"), **shown}, records, *notes)
+        factors, together = ", ".join(factor.label for factor in design), list[variables.BoxOf]()
+        for column, cells in zip(self.variables, explored, strict=True):
+            label, boxes = column.label, []
+            for cases, counted, row in cells:
+                where = f" for {factors} = {row['level']}" if design else ""
+                if self.plots & {"HISTOGRAM", "STEMLEAF"}:
+                    yield variables.histogram(label, counted, False, where)
+                if "NPPLOT" in self.plots:
+                    yield from (variables.normal_plot(label, counted, detrended, where) for detrended in (False, True))
+                name = ", ".join([label, *cases.levels] if self.side_by_side else cases.levels or [label])
+                boxes.append(variables.BoxOf(name, counted.hinges, cases.values(column), partial(self._name, cases)))
+            together += boxes
+            if "BOXPLOT" in self.plots and not self.side_by_side:
+                yield variables.boxplot(label, factors, boxes)
+        if "BOXPLOT" in self.plots and self.side_by_side:
+            yield variables.boxplot("", factors, together)
 
 
 def _descriptives(rows: Sequence[Record], level: float) -> Table:
-    interval = f"{format_level(level)} Confidence Interval for Mean"
-    headers = HEADERS | {"ci_low": f"{interval}, Lower", "ci_high": f"{interval}, Upper"}
+    limit = f"{format_level(level)} Confidence Interval for Mean"
+    headers = HEADERS | {"ci_low": f"{limit}, Lower", "ci_high": f"{limit}, Upper"}
     headers |= {"trimmed_mean": "5% Trimmed Mean", "iqr": "Interquartile Range"}
     fields = (
         "mean", "se_mean", "ci_low", "ci_high", "trimmed_mean", "median", "variance", "sd", "min", "max", "range",
         "iqr", "skewness", "se_skewness", "kurtosis", "se_kurtosis",
     )  # fmt: skip
-    shown = {
-        at: figure(row["level"], row["label"]) if row["by"] else figure(row["label"]) for at, row in enumerate(rows)
-    }
-    return table(
-        "Descriptives", "descriptives", [""], shown, ([headers[key], [row[key] for row in rows]] for key in fields)
-    )
-
-
-def _plots(request: _Request, design: Sequence[Column], explored: Sequence[_Explored]) -> Iterator[Block]:
-    from betaweight.report.plots import variables
-
-    def box(name: str, column: Column, cell: Cell, counted: Counted) -> variables.BoxOf:
-        frame, identifier = cell.cases.frame, request.identifier
-
-        def name_of(at: int) -> str:
-            return level_of(identifier, frame[identifier.key][at]) if identifier else str(frame[CASE][at])
-
-        return variables.BoxOf(name, counted.hinges, cell.cases.values(column), name_of)
-
-    factors, together = ", ".join(factor.label for factor in design), list[variables.BoxOf]()
-    for each in explored:
-        label, boxes = each.column.label, []
-        for cell, counted, row in zip(each.cells, each.counted, each.rows, strict=True):
-            where = f" for {factors} = {row['level']}" if design else ""
-            if request.plots & {"HISTOGRAM", "STEMLEAF"}:
-                yield variables.histogram(label, counted, False, where)
-            if "NPPLOT" in request.plots:
-                yield from (variables.normal_plot(label, counted, detrended, where) for detrended in (False, True))
-            name = ", ".join([label, *cell.levels] if request.side_by_side else cell.levels or [label])
-            boxes.append(box(name, each.column, cell, counted))
-        together += boxes
-        if "BOXPLOT" in request.plots and not request.side_by_side:
-            yield variables.boxplot(label, factors, boxes)
-    if "BOXPLOT" in request.plots and request.side_by_side:
-        yield variables.boxplot("", factors, together)
+    columns = [figure(row["level"], row["label"]) if row["by"] else figure(row["label"]) for row in rows]
+    lines = ([headers[key], [row[key] for row in rows]] for key in fields)
+    return table("Descriptives", "descriptives", [""], dict(enumerate(columns)), lines)

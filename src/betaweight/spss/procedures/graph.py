@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from betaweight.report.document import Block, Figure, Paragraph, plain
 from betaweight.spss import lists
-from betaweight.spss.procedures.running import Cases, Made, run_procedure, skip_part, unbuilt
-from betaweight.spss.reading import Asked, Reader, any_of, ignored, one_of, read_subcommands, settings
+from betaweight.spss.procedure_data import Cases
+from betaweight.spss.procedures.running import run_procedure
+from betaweight.spss.reading import Asked, Reader, any_of, ignored, one_of, read_subcommands, settings, unbuilt
 from betaweight.spss.session import Session
 from betaweight.spss.tokens import Cursor
 from betaweight.spss.workspace import Column
@@ -26,13 +27,7 @@ class _Chart(NamedTuple):
 
 
 def graph(cursor: Cursor, session: Session) -> None:
-    def panel_variables(cursor: Cursor) -> list[Column]:
-        found = []
-        while cursor.at_name and cursor.peek(1).word != "=":
-            found += lists.variable_or_range(cursor, session.workspace)
-        return found
-
-    operation = one_of("CROSS", "NEST")
+    operation, panel_variables = one_of("CROSS", "NEST"), partial(lists.before_option, workspace=session.workspace)
     readers: dict[str, Reader] = {
         "SCATTERPLOT": partial(_scatterplot, session),
         "HISTOGRAM": partial(_histogram, session),
@@ -49,10 +44,8 @@ def graph(cursor: Cursor, session: Session) -> None:
             return
     panels = [column for side in ("ROWVAR", "COLVAR") for column in asked.get("PANEL", {}).get(side, ())]
     columns = [*panels, *(column for chart in charts for column in (*chart.variables, *chart.markers))]
-    plots = partial(_plots, charts, panels, asked)
-    run_procedure(
-        cursor, session, "Graph", columns, asked.get("MISSING", ()), lambda cases: Made({}, plots=partial(plots, cases))
-    )
+    missing, plots = asked.get("MISSING", ()), partial(_plots, charts, panels, asked)
+    run_procedure(cursor, session, "Graph", columns, missing, lambda cases: iter([partial(plots, cases)]))
 
 
 def _histogram(session: Session, cursor: Cursor) -> list[_Chart]:
@@ -66,7 +59,7 @@ def _scatterplot(session: Session, cursor: Cursor) -> list[_Chart]:
     cursor.take("=")
     if kind == "XYZ":
         ignored(cursor)
-        skip_part(cursor, session, "SCATTERPLOT(XYZ)")
+        session.skip_part(cursor, "SCATTERPLOT(XYZ)")
         return []
     across, up, markers = lists.variables(cursor, session.workspace, "number"), [], []
     if kind != "MATRIX":
@@ -76,7 +69,7 @@ def _scatterplot(session: Session, cursor: Cursor) -> list[_Chart]:
     while cursor.take("BY"):
         column = lists.variable(cursor, session.workspace)
         if cursor.each_bracketed(one_of("NAME", "IDENTIFY")):
-            skip_part(cursor, session, "the labels of cases")
+            session.skip_part(cursor, "the labels of cases")
         else:
             markers.append(column)
     return [_Chart(kind, [*across, *up], pairs, markers)]
@@ -87,9 +80,9 @@ def _plots(charts: Sequence[_Chart], panels: Sequence[Column], asked: Asked, cas
     for chart in charts:
         listwise = () if "VARIABLEWISE" in asked.get("MISSING", ()) else chart.variables
         grouping = () if "REPORT" in asked.get("MISSING", ()) else (*panels, *chart.markers)
-        for cell in cases.where(*map(cases.is_valid, (*listwise, *grouping))).cells(panels):
+        for cell in cases.complete(*listwise, *grouping).cells(panels):
             where = ", ".join(f"{column.label} = {level}" for column, level in zip(panels, cell.levels, strict=True))
-            for figure in _figures(chart, cell.cases):
+            for figure in _figures(chart, cell):
                 yield replace(figure, title=(title or plain(figure.title)) + (where and f" for {where}"))
     if "FOOTNOTE" in asked:
         yield Paragraph(" ".join(asked["FOOTNOTE"]), small=True)
@@ -99,13 +92,9 @@ def _figures(chart: _Chart, cases: Cases) -> Iterator[Figure]:
     from betaweight.report.plots import scatterplots, variables
 
     def clouds(columns: Sequence[Column], name: str = "") -> list[scatterplots.Points]:
-        cells = cases.complete(*columns, keep=chart.markers).cells(chart.markers)
-        return [
-            scatterplots.Points(
-                ", ".join(filter(None, [name, *cell.levels])), [cell.cases.values(each) for each in columns]
-            )
-            for cell in cells
-        ]
+        cells = cases.complete(*columns).cells(chart.markers)
+        names = (", ".join(filter(None, [name, *cell.levels])) for cell in cells)
+        return list(map(scatterplots.Points, names, (list(cell.matrix(columns)) for cell in cells)))
 
     legend = ", ".join(column.label for column in chart.markers)
     if chart.kind == "BIVARIATE":

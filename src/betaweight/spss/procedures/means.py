@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import product
 
@@ -13,13 +12,13 @@ from betaweight.analysis.descriptives.counted import Counted
 from betaweight.analysis.descriptives.group_means import GroupMeans, Record
 from betaweight.core.arrays import ratio
 from betaweight.report import document
-from betaweight.report.document import Block
 from betaweight.spss import lists
-from betaweight.spss.procedures.columns import FIELDS, HEADERS, anova_table, as_shares
-from betaweight.spss.procedures.running import Cases, Made, keywords, run_procedure
-from betaweight.spss.reading import Asked, Reader, any_of, read_subcommands
+from betaweight.spss.procedure_data import Cases
+from betaweight.spss.procedures.columns import FIELDS, HEADERS, about, anova_table, as_shares, by_variable
+from betaweight.spss.procedures.running import Made, run_procedure
+from betaweight.spss.reading import Asked, Reader, any_of, keywords, read_subcommands
 from betaweight.spss.session import Session
-from betaweight.spss.table_cells import N, figure, once, table
+from betaweight.spss.table_cells import N, Shown, table
 from betaweight.spss.tokens import Cursor
 from betaweight.spss.workspace import Column
 
@@ -30,12 +29,13 @@ _FIELDS = FIELDS | {
     "GEOMETRIC": "geometric_mean",
     "HARMONIC": "harmonic_mean",
 }
-_SHOWN = {field: figure(header) for field, header in HEADERS.items()} | {
+_SHOWN: Shown = {
+    **HEADERS,
     "n": N,
     "percent_of_n": document.Column("% of Total N", "percent"),
     "percent_of_sum": document.Column("% of Total Sum", "percent"),
-    "geometric_mean": figure("Geometric Mean"),
-    "harmonic_mean": figure("Harmonic Mean"),
+    "geometric_mean": "Geometric Mean",
+    "harmonic_mean": "Harmonic Mean",
 }
 _DEFAULT, _SKIPPED = ("MEAN", "COUNT", "STDDEV"), ("GMEDIAN", "FIRST", "LAST")
 _Design = tuple[list[Column], tuple[Column, ...]]  # the variables, and a factor from each layer
@@ -66,41 +66,28 @@ def _designs(session: Session, cursor: Cursor) -> list[_Design]:
 
 
 def _make(designs: Sequence[_Design], asked: Asked, cases: Cases) -> Made:
-    fields = [_FIELDS[word] for word in asked.get("CELLS") or _DEFAULT if word in _FIELDS]
-    wanted, parts = asked.get("STATISTICS", {"NONE"}) - {"NONE"}, []
-    grouping = replace(cases, include_user_missing=True) if "DEPENDENT" in asked.get("MISSING", ()) else cases
+    columns = {_FIELDS[word]: _SHOWN[_FIELDS[word]] for word in asked.get("CELLS") or _DEFAULT if word in _FIELDS}
+    wanted, record = asked.get("STATISTICS", {"NONE"}) - {"NONE"}, dict[str, list[Record]](rows=[], tests=[])
     for variables, factors in designs:
         rows, tests = list[Record](), []
+        grouped = cases.complete(*factors, as_stored="DEPENDENT" in asked.get("MISSING", ()))
         for column in variables:
-            valid = cases.complete(column, keep=factors).where(*map(grouping.is_valid, factors))
-            about = {"name": column.name, "label": column.label, "by": [factor.name for factor in factors]}
-            whole = valid.counted(column)
+            valid, start = grouped.complete(column), about(column) | {"by": [factor.name for factor in factors]}
+            total = valid.counted(column)
             for levels, cell in _with_totals(valid, factors):
-                rows.append(about | {"levels": levels} | _described(cell.counted(column), whole))
+                rows.append(start | {"levels": levels} | _described(cell.counted(column), total))
             if wanted and factors:
-                tests.append(about | _tests(valid, column, factors[0], "LINEARITY" in wanted))
-        parts.append((factors, rows, tests))
-
-    def tables() -> Iterator[Block]:
-        for factors, rows, tests in parts:
-            lines = ([row["label"], *(level or "Total" for level in row["levels"]), as_shares(row)] for row in rows)
-            stubs, shown = ["", *(factor.label for factor in factors)], {field: _SHOWN[field] for field in fields}
-            if shown:
-                yield table("Report", "means", stubs, shown, once(lines, max(len(factors), 1)))
-            yield anova_table(tests)
-            headers = {"r": "R", "r2": "R Squared"} if "LINEARITY" in wanted else {}
-            shown = {
-                key: figure(header) for key, header in (headers | {"eta": "Eta", "eta_squared": "Eta Squared"}).items()
-            }
-            yield table(
-                "Measures of Association", "association", [""], shown, ([each["label"], each] for each in tests)
-            )
-
-    record = {
-        "rows": [row for _, rows, _ in parts for row in rows],
-        "tests": [each for *_, tests in parts for each in tests],
-    }
-    return Made(record, tables)
+                tests.append(start | _tests(valid, column, factors[0], "LINEARITY" in wanted))
+        lines = ([row["label"], *(level or "Total" for level in row["levels"]), as_shares(row)] for row in rows)
+        if columns:
+            yield table("Report", "means", ["", *(factor.label for factor in factors)], columns, lines)
+        yield anova_table(tests)
+        linear = {"r": "R", "r2": "R Squared"} if "LINEARITY" in wanted else {}
+        measures = linear | {"eta": "Eta", "eta_squared": "Eta Squared"}
+        yield by_variable("Measures of Association", "association", measures, tests)
+        record["rows"] += rows
+        record["tests"] += tests
+    yield record
 
 
 def _with_totals(cases: Cases, factors: Sequence[Column]) -> Iterator[tuple[list[str | None], Cases]]:
@@ -108,14 +95,14 @@ def _with_totals(cases: Cases, factors: Sequence[Column]) -> Iterator[tuple[list
     if not factors:
         yield [], cases
         return
-    for level, part in [*((cell.levels[0], cell.cases) for cell in cases.cells(factors[:1])), (None, cases)]:
+    for level, part in [*((cell.levels[0], cell) for cell in cases.cells(factors[:1])), (None, cases)]:
         for levels, cell in _with_totals(part, factors[1:]):
             yield [level, *levels], cell
 
 
-def _described(counted: Counted, whole: Counted) -> Record:
-    record = counted.described | {"median": counted.median, "percent_of_n": 100 * ratio(counted.n, whole.n)}
-    record["percent_of_sum"] = 100 * counted.described["sum"] / (whole.described["sum"] or math.nan)
+def _described(counted: Counted, total: Counted) -> Record:
+    record = counted.described | {"median": counted.median, "percent_of_n": 100 * ratio(counted.n, total.n)}
+    record["percent_of_sum"] = 100 * counted.described["sum"] / (total.described["sum"] or math.nan)
     values = counted.values if counted.described["min"] > 0 else np.full(len(counted.values), np.nan)
     record["geometric_mean"] = np.exp(ratio(counted.counts @ np.log(values), counted.n))
     return record | {"harmonic_mean": ratio(counted.n, (counted.counts / values).sum())}
@@ -123,12 +110,9 @@ def _described(counted: Counted, whole: Counted) -> Record:
 
 def _tests(cases: Cases, column: Column, factor: Column, linearity: bool) -> Record:
     cells = cases.cells([factor])
-    groups = GroupMeans.of([cell.cases.counted(column) for cell in cells])
-    codes = (
-        np.array([cell.codes[0] for cell in cells])
-        if linearity and factor.type == "number" and len(cells) > 2
-        else None
-    )
+    groups = GroupMeans.of([cell.counted(column) for cell in cells])
+    has_line = linearity and factor.type == "number" and len(cells) > 2
+    codes = np.array([cell.codes[0] for cell in cells]) if has_line else None
     anova, total = groups.anova(codes, 1), groups.ss_between + groups.ss_within
     share = ratio(groups.ss_between, total)
     record: Record = {"anova": anova, "eta": math.sqrt(share), "eta_squared": share, "r": None, "r2": None}

@@ -1,13 +1,11 @@
 """Running a PROCESS call, with PROCESS's defaults."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial, reduce
-from operator import and_
+from functools import partial
 
-import polars as pl
+import numpy as np
 
 from betaweight.data import Table
-from betaweight.data.source import Variable
 from betaweight.design.formula import read_formula
 from betaweight.errors import InputError
 from betaweight.expressions.grammar import quote
@@ -15,12 +13,13 @@ from betaweight.report.document import Block, Code, Heading, Paragraph
 from betaweight.result import Result
 from betaweight.spec import Spec
 from betaweight.spss.analysing import case_options, case_table, group_results
-from betaweight.spss.procedure_data import Snapshot
+from betaweight.spss.procedure_data import Cases, Snapshot, group_title
 from betaweight.spss.process.models import MODELS, equations
 from betaweight.spss.process.request import columns_of, read_call, why_not_run
 from betaweight.spss.reading import Asked
 from betaweight.spss.session import Session
 from betaweight.spss.tokens import Cursor
+from betaweight.spss.workspace import Column
 from betaweight.wording.words import listing
 
 _RESAMPLES, _FEWEST_RESAMPLES = 5_000, 1_000
@@ -35,14 +34,15 @@ def process(cursor: Cursor, session: Session) -> None:
             session.skip(cursor, f"was skipped, because {reason}", "Type its equations in betaweight fit.")
             return
         data = Snapshot(session, columns_of(asked))
-        complete = reduce(and_, (data.values(each).is_not_null() for each in columns_of(asked)), data.seen)
-        two_valued = {each.name for each in columns_of(asked) if data.values(each).filter(complete).n_unique() == 2}
+        complete = data.cases.complete(*columns_of(asked))
+        two_valued = {each.name for each in columns_of(asked) if len(np.unique(complete.values(each))) == 2}
         if asked["Y"].name in two_valued:
             session.skip(cursor, f"was skipped, because {asked['Y'].name} has two values and needs a logistic model")
             return
         centred = _centred(asked, two_valued)
-        spec = Spec.of(_spec(asked, two_valued, session.seed), **case_options(data, data.seen) | {"frequency": None})
-        results = group_results(_table(asked, data, complete, centred), spec, data.groups)
+        spec = Spec.of(_spec(asked, two_valued, session.seed), **case_options(data.cases) | {"frequency": None})
+        groups = data.cases.split_groups()
+        results = group_results(_table(columns_of(asked), groups, centred), spec, groups)
     if asked["other"]:
         session.skip(cursor, f"was run without {listing(asked['other'].values(), most=30)}, which betaweight lacks")
     for message in _departures(asked, data):
@@ -51,18 +51,14 @@ def process(cursor: Cursor, session: Session) -> None:
     session.output.sections.append(partial(_blocks, asked["MODEL"], cursor.line, data, centred, results))
 
 
-def _table(asked: Asked, data: Snapshot, complete: pl.Series, centred: Sequence[str]) -> Table:
+def _table(columns: Sequence[Column], groups: Sequence[Cases], centred: Sequence[str]) -> Table:
     """Each group is centred on the means of its own complete cases."""
-    table = case_table(data, columns_of(asked), data.seen, data.groups, user_missing=False)
-    frame, variables = table.frame, dict(table.variables)
-    for column in (each for each in columns_of(asked) if each.name in centred):
-        values = data.values(column).cast(pl.Float64).to_numpy().copy()
-        for group in data.groups:
-            analysed = values[group.rows][complete.gather(group.rows).to_numpy()]
-            values[group.rows] -= analysed.mean() if len(analysed) else 0
-        frame = frame.with_columns(pl.Series(column.name, values, nan_to_null=True))
-        variables[column.name] = Variable(column.name, label=column.variable.label)
-    return Table(frame, variables, table.name, as_codes=True)
+    changed = {each.name: groups[0].data.array(each).copy() for each in columns if each.name in centred}
+    for group in groups:
+        rows = group.complete(*columns).rows
+        for values in changed.values() if len(rows) else ():
+            values[group.rows] -= values[rows].mean()
+    return case_table(groups[0].data.cases, columns, changed)
 
 
 def _categorical(asked: Asked) -> list[str]:
@@ -161,6 +157,6 @@ def _blocks(
     yield Code("\n".join([*spec.mediator, spec.formula]))
     if centred:
         yield Paragraph(f"Centred on their means, also where values are shown: {listing(centred)}.", small=True)
-    for result, group in zip(results, data.groups, strict=True):
-        yield from [Heading(group.title, 2)] if group.title else []
+    for result in results:
+        yield from [Heading(group_title(result.group), 2)] if result.group else []
         yield from analysis_blocks(result.analysis, full, 2, ("reproduce", "omissions"))

@@ -6,14 +6,16 @@ import numpy as np
 import polars as pl
 
 from betaweight.analysis.descriptives.plain_statistics import describe_values
-from betaweight.core.arrays import Array, defined
-from betaweight.report.document import Block, Cell, Column, Number, Paragraph, Row, Table
+from betaweight.core.arrays import Array
+from betaweight.report.document import Block, Cell, Column, Paragraph, Row, Table
+from betaweight.spss.procedure_data import Cases
 from betaweight.spss.regression.case_statistics import STATISTICS
 from betaweight.spss.regression.fitting import Regression
 from betaweight.spss.regression.model_tables import usual_notes
 from betaweight.spss.regression.request import Request
 from betaweight.spss.regression.scores import scores
-from betaweight.spss.table_cells import figure, figures, table, three, under
+from betaweight.spss.table_cells import N, figure, figures, styled, table, three
+from betaweight.wording.numbers import Style
 from betaweight.wording.words import counted
 
 _UNITLESS = ("ZPRED", "ZRESID", "SRESID", "SDRESID", "MAHAL", "COOK")
@@ -21,6 +23,10 @@ _BASIC = ("PRED", "RESID", "ZPRED", "ZRESID")
 _EXTENDED = (
     "PRED", "ZPRED", "SEPRED", "ADJPRED", "RESID", "ZRESID", "SRESID", "DRESID", "SDRESID", "MAHAL", "COOK", "LEVER",
 )  # fmt: skip
+_MATRICES = {
+    "CORR": "Pearson Correlation", "COV": "Covariance", "XPROD": "Sum of Squares and Cross-products",
+    "SIG": "Sig. (1-tailed)", "N": "N",
+}  # fmt: skip
 _MOST_LISTED = 2_000
 _OUTLIERS_LISTED = 10
 
@@ -30,30 +36,18 @@ def descriptives(regression: Regression) -> Iterator[Table]:
     records = {each["name"]: each for each in result.descriptives.iter_rows(named=True)}
     names, labels = list(records), [regression.label(name) for name in records]
     statistics = {"MEAN": ("mean", "Mean"), "STDDEV": ("sd", "Std. Deviation"), "VARIANCE": ("variance", "Variance")}
-    if chosen := {key: figure(header) for word, (key, header) in statistics.items() if word in asked}:
-        chosen["n"] = Column("N", "count")
-        lines = ([regression.label(name), each | {"variance": each["sd"] ** 2}] for name, each in records.items())
-        yield table("Descriptive Statistics", "descriptives", [""], chosen, lines)
-    matrices = _variable_matrices(regression, names)
-    titles = {
-        "CORR": "Pearson Correlation",
-        "COV": "Covariance",
-        "XPROD": "Sum of Squares and Cross-products",
-        "SIG": "Sig. (1-tailed)",
-        "N": "N",
-    }
-    rows = []
-    for word in (word for word in titles if word in asked):
-        style = {"SIG": lambda p: Number(p, "p"), "N": lambda n: Number(n, "count")}.get(word, three)
-        lines = (
-            [label, [style(defined(value)) for value in line]]
-            for label, line in zip(labels, matrices[word], strict=True)
-        )
-        rows += under(titles[word], lines)
-    if rows:
-        one_tailed = "Sig. is one-tailed here, as in SPSS. Double it for the usual two-tailed test."
-        notes = [one_tailed] if "SIG" in asked else []
-        yield table("Correlations", "correlations", ["", ""], figures(labels), rows, *notes)
+    if chosen := dict(each for word, each in statistics.items() if word in asked):
+        lines = [[regression.label(name), each | {"variance": each["sd"] ** 2}] for name, each in records.items()]
+        yield table("Descriptive Statistics", "descriptives", [""], {**chosen, "n": N}, lines)
+    matrices, styles = _variable_matrices(regression, names), dict[str, Style](SIG="p", N="count")
+    lines = [
+        [title, label, styled(values, styles[word]) if word in styles else values]
+        for word, title in _MATRICES.items()
+        if word in asked
+        for label, values in zip(labels, matrices[word], strict=True)
+    ]
+    notes = ["Sig. is one-tailed here, as in SPSS. Double it for the usual two-tailed test."] if "SIG" in asked else []
+    yield table("Correlations", "correlations", ["", ""], figures(labels), lines, *notes)
 
 
 def _variable_matrices(regression: Regression, names: Sequence[str]) -> dict[str, Array]:
@@ -84,7 +78,7 @@ def residuals_statistics(regression: Regression) -> Table:
     cases = scores(regression, (STATISTICS[word].field for word in words))
     sides: dict[str | None, pl.DataFrame] = {None: cases.filter("fitted")}
     if request.select:
-        unselected = cases.filter(~regression.chosen.gather(cases["row"]), pl.col("observed").is_not_null())
+        unselected = cases.filter(~np.isin(cases["row"], regression.chosen.rows), pl.col("observed").is_not_null())
         sides = {"Selected": sides[None], "Unselected": unselected}
         if "POOLED" in request.residuals:
             sides = {None: pl.concat(sides.values())}
@@ -92,7 +86,7 @@ def residuals_statistics(regression: Regression) -> Table:
     columns, rows = list[Column](), {word: list[Cell]() for word in words}
     for spanner, side in sides.items():
         columns += [*(figure(header, spanner) for header in headers.values()), Column("N", "count", spanner)]
-        frequencies = regression.data.frequencies(side["row"].to_numpy())
+        frequencies = Cases(regression.cases.data, side["row"].to_numpy()).frequencies
         for word, row in rows.items():
             found = describe_values(side[STATISTICS[word].field].to_numpy(), frequencies)
             if abs(found["mean"] or 0) < 1e-9 * (found["sd"] or 0):
@@ -106,7 +100,7 @@ def residuals_statistics(regression: Regression) -> Table:
 
 def _identified(regression: Regression, cases: pl.DataFrame) -> tuple[list[Column], list[list[Cell]]]:
     """Who each case is: SPSS's case number, the row of the file where that differs, and the ID."""
-    data, column, rows = regression.data, regression.request.id, cases["row"].to_numpy()
+    data, column, rows = regression.cases.data, regression.request.id, cases["row"].to_numpy()
     parts: dict[str, list[int]] = {"Case Number": data.case_numbers[rows].tolist()}
     if not np.array_equal(data.case_numbers[rows], rows + 1):
         parts["Row in File"] = (rows + 1).tolist()
@@ -118,7 +112,7 @@ def _identified(regression: Regression, cases: pl.DataFrame) -> tuple[list[Colum
             line.append(None if value is None else column.shown(value))
     if regression.request.select:
         columns.append(Column("Status"))
-        for line, chosen in zip(lines, regression.chosen.gather(rows), strict=True):
+        for line, chosen in zip(lines, np.isin(rows, regression.chosen.rows), strict=True):
             line.append(None if chosen else "Unselected")
     return columns, lines
 
@@ -139,13 +133,9 @@ def casewise(regression: Regression) -> Block:
         notes.append(
             f"Of {counted(cases.height, 'case')}, the first {_MOST_LISTED:,} are listed. /SAVE keeps them all."
         )
-    cases = cases.sort(pl.Series(regression.data.case_numbers[cases["row"].to_numpy()])).head(_MOST_LISTED)
-    headers = {
-        "observed" if word == "DEPENDENT" else STATISTICS[word].field: (
-            regression.outcome.label if word == "DEPENDENT" else STATISTICS[word].heading
-        )
-        for word in asked.shown
-    }
+    cases = cases.sort(pl.Series(regression.cases.data.case_numbers[cases["row"].to_numpy()])).head(_MOST_LISTED)
+    known = {word: (each.field, each.heading) for word, each in STATISTICS.items()}
+    headers = dict(known.get(word, ("observed", regression.outcome.label)) for word in asked.shown)
     columns, lines = _identified(regression, cases)
     values = cases.select(list(headers)).iter_rows()
     rows = [Row([*line, *map(three, case)]) for line, case in zip(lines, values, strict=True)]

@@ -11,17 +11,15 @@ from betaweight.spss.procedure_data import Snapshot
 from betaweight.spss.regression.fitting import Regression, fit
 from betaweight.spss.regression.pooled import pooled
 from betaweight.spss.regression.report import regression_blocks
-from betaweight.spss.regression.request import Request
 from betaweight.spss.regression.scores import save_scores
-from betaweight.spss.regression.subcommands import read_request
+from betaweight.spss.regression.subcommands import RequestReader
 from betaweight.spss.session import Session
 from betaweight.spss.tokens import Cursor
-from betaweight.spss.workspace import Column
 from betaweight.wording.numbers import format_level
 
 
 def regression(cursor: Cursor, session: Session) -> None:
-    request = read_request(cursor, session)
+    request = RequestReader(cursor, session).read()
     if (waiting := session.bootstrap) and waiting.resamples and request.level not in (None, waiting.level):
         message = (
             f"The bootstrap intervals for line {request.line} are at the {format_level(request.level)} of CI, not the "
@@ -30,33 +28,25 @@ def regression(cursor: Cursor, session: Session) -> None:
         session.notify("criteria_adjusted", "warning", message)
     regressions: list[Regression] = []
     with session.reading_cases():
-        data = Snapshot(session, _columns(request), request.include_user_missing)
+        split = Snapshot(session, request.columns, request.include_user_missing).cases.split_groups()
         for equation in request.equations:
             for outcome in equation.outcomes:
-                groups = fit(request, equation, outcome, data, session)
+                groups = fit(request, equation, outcome, split, session)
                 if request.save:
                     save_scores(groups, session)
                 regressions += [*groups, *pooled(groups, session)]
     for kind, file in request.outfiles:
-        matrix = workspace_of(
-            _coefficient_file(kind, [each for each in regressions if not (each.result.error or each.pooled)])
-        )
-        session.save(file, matrix, cursor)
+        fitted = [each for each in regressions if not (each.result.error or each.pooled)]
+        session.save(file, workspace_of(_coefficient_file(kind, fitted)), cursor)
     session.output.add_analyses(cursor, (each.result for each in regressions))
     session.output.sections.append(partial(regression_blocks, regressions))
-
-
-def _columns(request: Request) -> list[Column]:
-    plotted = [each for pair in request.scatterplots for each in pair if isinstance(each, Column)]
-    optional = (request.weights, request.id, request.select[0] if request.select else None)
-    return [*request.variables, *plotted, *(column for column in optional if column)]
 
 
 def _coefficient_file(kind: str, regressions: Sequence[Regression]) -> Table:
     """/OUTFILE: the coefficients' covariances or correlations, then their estimates, errors, p values and df."""
     rows = []
     for each in regressions:
-        result, start = each.result, {**(each.group.levels or {}), "DEPVAR_": each.outcome.name}
+        result, start = each.result, {**(each.result.group or {}), "DEPVAR_": each.outcome.name}
         names = ["CONST_" if name == "(Intercept)" else name for name in result.analysis.fit.names]
         matrix = result.covariance["covariance" if kind == "COVB" else "correlation"].to_list()
         lines = [(kind[:3], name, matrix[at * len(names) : (at + 1) * len(names)]) for at, name in enumerate(names)]

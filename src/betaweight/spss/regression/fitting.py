@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from betaweight.caching import cached_property
@@ -14,7 +15,7 @@ from betaweight.expressions.grammar import quote
 from betaweight.result import Result
 from betaweight.spec import DEFAULT_SEED, Spec
 from betaweight.spss.analysing import case_options, case_table, group_results
-from betaweight.spss.procedure_data import Group, Snapshot
+from betaweight.spss.procedure_data import Cases
 from betaweight.spss.regression.request import Equation, Request
 from betaweight.spss.session import Session
 from betaweight.spss.workspace import Column
@@ -27,9 +28,8 @@ class Regression:
     request: Request
     equation: Equation
     outcome: Column
-    data: Snapshot
-    group: Group
-    chosen: pl.Series  # which rows were offered to the fit
+    cases: Cases  # all those of the group
+    chosen: Cases  # those that were offered to the fit
     result: Result
     pooled: bool = False  # over imputations
 
@@ -41,55 +41,47 @@ class Regression:
         return {"(Intercept)": "(Constant)"} | {column.name: column.label for column in self.request.variables}
 
 
-def fit(request: Request, equation: Equation, outcome: Column, data: Snapshot, session: Session) -> list[Regression]:
-    missing = "listwise" if session.bootstrap and request.missing == "pairwise" else request.missing
+def fit(
+    request: Request, equation: Equation, outcome: Column, groups: Sequence[Cases], session: Session
+) -> list[Regression]:
+    data, missing = (
+        groups[0].data,
+        "listwise" if session.bootstrap and request.missing == "pairwise" else request.missing,
+    )
     # The other outcomes share the listwise sample, but are no candidates for this one's model.
     others = [each for each in equation.outcomes if each.key != outcome.key] if missing != "pairwise" else []
-    chosen = _chosen(request, data, others if missing == "listwise" else [])
-    groups = [group for group in data.groups if chosen.gather(group.rows).any()]
-    spec = Spec.of(
-        _spec(request, equation, outcome, others, session),
-        missing=missing,
-        **case_options(data, chosen),
-    )
-    used = (*request.variables, request.weights, request.id)
-    table = case_table(data, used, chosen, groups, request.include_user_missing)
+    everyone = _chosen(request, data.cases, others if missing == "listwise" else [])
+    is_chosen = np.zeros(data.height, bool)
+    is_chosen[everyone.rows] = True
+    groups = [group for group in groups if is_chosen[group.rows].any()]
+    chosen = [group.where(is_chosen[group.rows]) for group in groups]
+    spec = replace(_spec(request, equation, outcome, others, session), missing=missing, **case_options(everyone))
+    table = case_table(everyone, (*request.variables, request.weights, request.id))
     try:
         results = group_results(table, spec, groups)
     except InputError as error:
-        if error.option != "test":
+        if error.option != "test":  # or else a tested variable was kept out, or later removed
             raise
-        results = group_results(
-            table, replace(spec, test=()), groups
-        )  # a tested variable was kept out, or later removed
-    if data.reorders(groups) and data.source_rows is not None:
-        in_order = Table(table.frame[data.source_rows], table.variables, table.name, as_codes=True)
+        results = group_results(table, replace(spec, test=()), groups)
+    if data.places is not None and any((np.diff(data.places[group.rows]) < 0).any() for group in groups):
+        in_order = Table(table.frame[np.argsort(data.places)], table.variables, table.name, as_codes=True)
         for result, other in zip(results, group_results(in_order, replace(spec, test=()), groups), strict=True):
             result.analysis.in_order = other.analysis
-    return [
-        Regression(request, equation, outcome, data, group, chosen, each)
-        for group, each in zip(groups, results, strict=True)
-    ]
+    return [Regression(request, equation, outcome, *each) for each in zip(groups, chosen, results, strict=True)]
 
 
-def _selected(request: Request, data: Snapshot) -> pl.Series:
-    """The cases that /SELECT chooses."""
-    assert request.select
-    column, relation, value = request.select
-    chosen: pl.Series = ARITHMETIC[relation].build(data.values(column), value)  # type: ignore[assignment]
-    return chosen.fill_null(False)
-
-
-def _chosen(request: Request, data: Snapshot, complete: Sequence[Column]) -> pl.Series:
-    chosen = data.seen
-    if request.select and not (chosen := chosen & _selected(request, data)).any():
-        raise InputError(f"No case has {selection_text(request)}. Check /SELECT.")
-    if request.weights and not (chosen := chosen & (data.values(request.weights) > 0).fill_null(False)).any():
+def _chosen(request: Request, cases: Cases, complete: Sequence[Column]) -> Cases:
+    if request.select:
+        column, relation, value = request.select
+        meets: pl.Series = ARITHMETIC[relation].build(cases.data.valid(column), value)  # type: ignore[assignment]
+        if not (cases := cases.where(meets.fill_null(False).to_numpy()[cases.rows])).n:
+            raise InputError(f"No case has {selection_text(request)}. Check /SELECT.")
+    if request.weights and not (cases := cases.where(cases.values(request.weights) > 0)).n:
         raise InputError(f"No case has a weight above zero in {request.weights.name}. Check /REGWGT.")
     for column in complete:
-        if not (chosen := chosen & data.values(column).is_not_null()).any():
+        if not (cases := cases.complete(column)).n:
             raise InputError(f"No cases are left once those without {column.name} are dropped. Check the outcomes.")
-    return chosen
+    return cases
 
 
 def selection_text(request: Request) -> str:

@@ -1,7 +1,7 @@
 """The tables about the models, with SPSS's titles and columns."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import polars as pl
 
@@ -11,14 +11,20 @@ from betaweight.analysis.diagnostics.collinearity import collinearity_table
 from betaweight.analysis.model.spss_extras import coefficient_extras, model_extras, press, subset_test
 from betaweight.analysis.models import Model
 from betaweight.analysis.stability.bootstrap import bootstrap_alone, bootstrap_of
+from betaweight.core.imputation.pooling import PooledEstimates
 from betaweight.report.document import Column, Table
 from betaweight.spss.regression.fitting import Regression, selection_text
 from betaweight.spss.regression.scores import unselected_correlation
-from betaweight.spss.table_cells import ANOVA, SIG, Line, figure, figures, table, under
+from betaweight.spss.table_cells import ANOVA, SIG, Line, Shown, figure, figures, interval, spanned, table
 from betaweight.wording.numbers import format_level
 from betaweight.wording.words import counted, listing
 
 _COLLINEARITY = "Collinearity Statistics"
+_B = spanned("Unstandardized Coefficients", b="B", se="Std. Error")
+_CRITERIA = {
+    "aic": "Akaike Information Criterion", "amemiya": "Amemiya Prediction Criterion",
+    "cp": "Mallows' Prediction Criterion", "bic": "Schwarz Bayesian Criterion",
+}  # fmt: skip
 
 
 def _numbered(regression: Regression) -> Iterator[tuple[str, Model]]:
@@ -42,20 +48,17 @@ def usual_notes(regression: Regression) -> list[str]:
 
 
 def _per_model(
-    regression: Regression,
-    title: str,
-    key: str,
-    shown: Mapping[Any, Column],
-    lines: Callable[[Model], Iterable[Line]],
-    second: str = "",
+    regression: Regression, title: str, key: str, shown: Shown, lines: Callable[[Model], Iterable[Line]], *stubs: str
 ) -> Table:
-    """Each model's lines under its number. `second` heads their own labels."""
-    rows = [row for number, model in _numbered(regression) for row in under(number, lines(model))]
-    return table(title, key, ["Model", second], shown, rows, *usual_notes(regression))
+    """Each model's lines under its number. `stubs` head their own labels."""
+    rows = ([number, *line] for number, model in _numbered(regression) for line in lines(model))
+    # On a narrow page the optional columns move to a table without the constant's row, so each row needs the number.
+    may_split = any(isinstance(column, Column) and column.optional for column in shown.values())
+    return table(title, key, ["Model", *(stubs or [""])], shown, rows, *usual_notes(regression), repeats=may_split)
 
 
-def _named(regression: Regression, found: pl.DataFrame, name: str = "name") -> list[Line]:
-    return [[regression.label(each[name]), each] for each in found.iter_rows(named=True)]
+def _named(regression: Regression, found: pl.DataFrame) -> list[Line]:
+    return [[regression.label(each["name"]), each] for each in found.iter_rows(named=True)]
 
 
 def entered_removed(regression: Regression) -> Table:
@@ -87,9 +90,7 @@ def entered_removed(regression: Regression) -> Table:
 
 def model_summary(regression: Regression) -> Table:
     request, result = regression.request, regression.result
-    shown = {"r": figure("R")}
-    if request.select:
-        shown = {"r": figure("Selected", "R"), "r_unselected": figure("Unselected", "R")}
+    shown = spanned("R", r="Selected", r_unselected="Unselected") if request.select else {"r": figure("R")}
     shown |= {
         "r2": figure("R Square"),
         "adj_r2": figure("Adjusted R Square"),
@@ -97,16 +98,10 @@ def model_summary(regression: Regression) -> Table:
     }
     if "CHANGE" in request.statistics:
         spanner = "Change Statistics"
-        shown |= {"change": figure("R Square Change", spanner), "f": figure("F Change", spanner)}
+        shown |= spanned(spanner, change="R Square Change", f="F Change")
         shown |= {df: Column(df, "df", spanner) for df in ("df1", "df2")} | {"p": Column("Sig. F Change", "p", spanner)}
     if "SELECTION" in request.statistics:
-        criteria = {
-            "aic": "Akaike Information Criterion",
-            "amemiya": "Amemiya Prediction Criterion",
-            "cp": "Mallows' Prediction Criterion",
-            "bic": "Schwarz Bayesian Criterion",
-        }
-        shown |= {key: figure(header, "Selection Criteria", optional=True) for key, header in criteria.items()}
+        shown |= spanned("Selection Criteria", True, **_CRITERIA)
     final: dict[str, float | None] = {}
     notes = usual_notes(regression)
     if "PRESS" in request.residuals:
@@ -120,9 +115,10 @@ def model_summary(regression: Regression) -> Table:
         notes.append("R Square is then about zero, not about the mean, and cannot be compared with the usual one.")
     rows = []
     for number, model in _numbered(regression):
-        record = (
-            vars(model.fit) | vars(model.change) | model_extras(model) | {"r2": model.fit.r2, "change": model.change.r2}
-        )
+        record = {key: getattr(model.fit, key, None) for key in shown}
+        record |= model_extras(model) if "SELECTION" in request.statistics else {}
+        if "CHANGE" in request.statistics:
+            record |= vars(model.change) | {"r2": model.fit.r2, "change": model.change.r2}
         record |= final if model is result.models[-1] else {}
         record["r_unselected"] = unselected_correlation(regression, model.fitted) if request.select else None
         rows.append([number, record])
@@ -141,14 +137,12 @@ def _predictors(regression: Regression) -> list[str]:
 
 def anova(regression: Regression) -> Table:
     def lines(model: Model) -> Iterator[Line]:
-        fit, extras = model.fit, model_extras(model)
         for subset in regression.equation.blocks[model.block - 1].subsets:
             names = [column.name for column in subset]
             yield [f"Subset Test: {_labels(regression, names)}", subset_test(model.fitted, names)]
-        yield [
-            "Regression",
-            {"ss": fit.ss_regression, "df": fit.df1, "ms": extras["ms_regression"], "f": fit.f, "p": fit.p},
-        ]
+        fit, extras = model.fit, model_extras(model)
+        test = {"ss": fit.ss_regression, "df": fit.df1, "ms": extras["ms_regression"], "f": fit.f, "p": fit.p}
+        yield ["Regression", test]
         yield ["Residual", {"ss": fit.ss_residual, "df": fit.df_residual, "ms": extras["ms_residual"]}]
         yield ["Total", {"ss": fit.ss_total, "df": fit.df1 + fit.df_residual}]
 
@@ -158,46 +152,54 @@ def anova(regression: Regression) -> Table:
     return _per_model(regression, "ANOVA", "anova", shown, lines)
 
 
+def _test_columns(regression: Regression) -> dict[str, Column]:
+    return ({"f": figure("F")} if "F" in regression.request.statistics else {"t": figure("t")}) | {"p": SIG}
+
+
+def _bounds(regression: Regression) -> dict[str, Column]:
+    return interval(regression.result.spec.level, " for B", " Bound") if "CI" in regression.request.statistics else {}
+
+
 def coefficients(regression: Regression) -> Table:
-    asked, unstandardized = regression.request.statistics, "Unstandardized Coefficients"
-    shown: dict[str, Column] = {}
+    asked, shown = regression.request.statistics, dict[str, Column]()
     if asked & {"COEFF", "CI", "SES", "F"}:
-        shown |= {"b": figure("B", unstandardized), "se": figure("Std. Error", unstandardized)}
-        shown["beta"] = figure("Beta", "Standardized Coefficients")
-        if "SES" in asked:
-            shown["se_beta"] = figure("Std. Error", "Standardized Coefficients")
-        shown |= ({"f": figure("F")} if "F" in asked else {"t": figure("t")}) | {"p": SIG}
-    if "CI" in asked:
-        spanner = f"{format_level(regression.result.spec.level)} Confidence Interval for B"
-        shown |= {"ci_low": figure("Lower Bound", spanner), "ci_high": figure("Upper Bound", spanner)}
+        error = {"se_beta": "Std. Error"} if "SES" in asked else {}
+        shown = _B | spanned("Standardized Coefficients", False, beta="Beta", **error) | _test_columns(regression)
+    shown |= _bounds(regression)
     if "ZPP" in asked:
-        kinds = {"r": "Zero-order", "partial": "Partial", "part": "Part"}
-        shown |= {key: figure(header, "Correlations", optional=True) for key, header in kinds.items()}
+        shown |= spanned("Correlations", True, r="Zero-order", partial="Partial", part="Part")
     if asked & {"TOL", "COLLIN"}:
-        shown |= {"tolerance": figure("Tolerance", _COLLINEARITY, True), "vif": figure("VIF", _COLLINEARITY, True)}
-    # On a narrow page the optional columns move to a table without the constant's row, which holds the number.
-    rows, may_split = list[Line](), any(column.optional for column in shown.values())
-    for number, model in _numbered(regression):
-        named = _named(regression, coefficient_extras(model))
-        rows += [[number, *line] for line in named] if may_split else under(number, named)
-    return table("Coefficients", "coefficients", ["Model", ""], shown, rows, *usual_notes(regression))
+        shown |= spanned(_COLLINEARITY, True, tolerance="Tolerance", vif="VIF")
+
+    def lines(model: Model) -> list[Line]:
+        return _named(regression, coefficient_extras(model) if asked & {"SES", "F"} else model.coefficients)
+
+    return _per_model(regression, "Coefficients", "coefficients", shown, lines)
+
+
+def pooled_coefficients(regression: Regression) -> Table:
+    def lines(model: Model) -> list[Line]:
+        found = model.fitted.coefficients
+        assert isinstance(found, PooledEstimates)
+        values = found.columns() | {"increase": found.increase, "efficiency": 1 / (1 + found.fmi / found.m)}
+        return _named(regression, pl.DataFrame({"name": model.fitted.names, **values}))
+
+    shown: Shown = {**_B, "t": "t", "p": SIG, **_bounds(regression), "fmi": "Fraction Missing Info."}
+    shown = {**shown, "increase": "Relative Increase Variance", "efficiency": "Relative Efficiency"}
+    return _per_model(regression, "Coefficients", "coefficients", shown, lines)
 
 
 def excluded(regression: Regression) -> Table:
-    asked = regression.request.statistics
-    shown = {"beta_in": figure("Beta In"), **({"f": figure("F")} if "F" in asked else {"t": figure("t")}), "p": SIG}
-    shown |= {"partial": figure("Partial Correlation"), "tolerance": figure("Tolerance", _COLLINEARITY)}
-    if asked & {"TOL", "COLLIN"}:
-        shown |= {"vif": figure("VIF", _COLLINEARITY), "min_tolerance": figure("Minimum Tolerance", _COLLINEARITY)}
+    shown = {"beta_in": figure("Beta In"), **_test_columns(regression), "partial": figure("Partial Correlation")}
+    shown |= spanned(_COLLINEARITY, tolerance="Tolerance")
+    if regression.request.statistics & {"TOL", "COLLIN"}:
+        shown |= spanned(_COLLINEARITY, vif="VIF", min_tolerance="Minimum Tolerance")
     outcomes = [column.name for column in regression.equation.outcomes]
 
-    def lines(model: Model) -> list[Line]:
-        if len(model.terms) == len(model.fitted.design.formula.terms):
-            return []
-        found = model.excluded.filter(~pl.col("term").is_in(outcomes))
-        return _named(
-            regression, found.with_columns(vif=pl.when(pl.col("tolerance") > 0).then(1 / pl.col("tolerance"))), "term"
-        )
+    def lines(model: Model) -> Iterator[Line]:
+        for each in model.excluded.to_dicts() if len(model.terms) < len(model.fitted.design.formula.terms) else ():
+            if each["term"] not in outcomes:
+                yield [regression.label(each["term"]), each | {"vif": 1 / (each["tolerance"] or math.nan)}]
 
     return _per_model(regression, "Excluded Variables", "excluded", shown, lines)
 
@@ -209,34 +211,27 @@ def _coefficient_names(regression: Regression) -> list[str]:
 
 
 def coefficient_correlations(regression: Regression) -> Table:
-    names = [name for name in _coefficient_names(regression) if name != "(Intercept)"]
-    rows = []
-    for number, model in _numbered(regression):
+    def lines(model: Model) -> Iterator[Line]:
         found = {(each["x"], each["y"]): each for each in coefficient_covariance(model.fitted).iter_rows(named=True)}
-        lines = []
         for title, key in (("Correlations", "correlation"), ("Covariances", "covariance")):
-            values = (
-                [regression.label(x), [found.get((x, y), {}).get(key) for y in names]] for x in names if (x, x) in found
-            )
-            lines += under(title, values)
-        rows += under(number, lines)
+            for x in (x for x in names if (x, x) in found):
+                yield [title, regression.label(x), [found.get((x, y), {}).get(key) for y in names]]
+
+    names = [name for name in _coefficient_names(regression) if name != "(Intercept)"]
     shown = figures(map(regression.label, names))
-    return table("Coefficient Correlations", "covariance", ["Model", "", ""], shown, rows, *usual_notes(regression))
+    return _per_model(regression, "Coefficient Correlations", "covariance", shown, lines, "", "")
 
 
 def collinearity(regression: Regression) -> Table:
     def lines(model: Model) -> Iterator[Line]:
         for each in collinearity_table(model.fitted).iter_rows(named=True) if model.terms else ():
-            yield [
-                str(each["dimension"]),
-                [each["eigenvalue"], each["condition_index"], *map(each["proportions"].get, names)],
-            ]
+            shares = map(each["proportions"].get, names)
+            yield [str(each["dimension"]), [each["eigenvalue"], each["condition_index"], *shares]]
 
     names, columns = _coefficient_names(regression), [figure("Eigenvalue"), figure("Condition Index")]
     columns += [Column(regression.label(name), "bounded", "Variance Proportions") for name in names]
-    return _per_model(
-        regression, "Collinearity Diagnostics", "collinearity", dict(enumerate(columns)), lines, "Dimension"
-    )
+    shown = dict(enumerate(columns))
+    return _per_model(regression, "Collinearity Diagnostics", "collinearity", shown, lines, "Dimension")
 
 
 def bootstrapped(regression: Regression) -> Table:
@@ -244,15 +239,11 @@ def bootstrapped(regression: Regression) -> Table:
     result, rows = regression.result, []
     kind = f"{format_level(result.spec.level)} Confidence Interval"
     spanner = kind if result.spec.percentile else f"BCa {kind}"
-    shown = {"b": figure("B"), "bias": figure("Bias", "Bootstrap"), "se": figure("Std. Error", "Bootstrap")}
-    shown |= {
-        "p": Column("Sig. (2-tailed)", "p", "Bootstrap"),
-        "ci_low": figure("Lower", spanner),
-        "ci_high": figure("Upper", spanner),
-    }
+    shown = {"b": figure("B"), **spanned("Bootstrap", bias="Bias", se="Std. Error")}
+    shown |= {"p": Column("Sig. (2-tailed)", "p", "Bootstrap"), **spanned(spanner, ci_low="Lower", ci_high="Upper")}
     for number, model in {model.block: (number, model) for number, model in _numbered(regression)}.values():
         found = bootstrap_of(result.analysis) if model is result.models[-1] else bootstrap_alone(model.fitted)
-        rows += under(number, _named(regression, found.coefficients))
+        rows += [[number, *line] for line in _named(regression, found.coefficients)]
     note = (
         f"Based on {counted(found.resamples, 'bootstrap sample')}. They are not the samples that SPSS "
         "would draw, so the last digits differ, as they do between two runs of SPSS."

@@ -22,9 +22,8 @@ from betaweight.spss.workspace import Column
 def _quantity(regression: Regression, what: Plotted) -> Quantity:
     """A scatterplot may also show a variable that is not in the model, or a statistic that others never plot."""
     quantity = Quantity(STATISTICS[what].field) if isinstance(what, str) else Quantity(what.name, False)
-    if quantity.name in (
-        plotted_cases.STATISTICS if quantity.statistic else regression.result.analysis.data.formula.nodes
-    ):
+    usual = plotted_cases.STATISTICS if quantity.statistic else regression.result.analysis.data.formula.nodes
+    if quantity.name in usual:
         return quantity
     label = None if isinstance(what, str) else what.label
     return quantity._replace(label=label, values=partial(_values, regression, what))
@@ -33,7 +32,7 @@ def _quantity(regression: Regression, what: Plotted) -> Quantity:
 def _values(regression: Regression, what: Plotted) -> pl.Series:
     rows = plotted_cases.plotted_cases(regression.result.analysis.fit).cases["row"] - 1
     if not isinstance(what, str):
-        return regression.data.values(what).gather(rows)
+        return regression.cases.data.valid(what).gather(rows)
     name = STATISTICS[what].field
     table = scores(regression, [name])
     return table[name].gather(table["row"].search_sorted(rows))

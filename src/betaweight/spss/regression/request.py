@@ -58,6 +58,11 @@ class Request:
         return self.criteria.get(name, CRITERIA[name])
 
     @property
+    def columns(self) -> list[Column | None]:
+        plotted = (each for pair in self.scatterplots for each in pair if isinstance(each, Column))
+        return [*self.variables, *plotted, self.weights, self.id, self.select[0] if self.select else None]
+
+    @property
     def has_plots(self) -> bool:
         of_residuals = self.residuals.keys() & {"HISTOGRAM", "NORMPROB"}
         return bool(of_residuals or self.scatterplots) or self.partial_plots is not None

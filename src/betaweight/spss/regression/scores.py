@@ -7,8 +7,9 @@ import polars as pl
 
 from betaweight.analysis.descriptives.plain_statistics import correlate
 from betaweight.analysis.model.spss_extras import fitted_statistics, outside_statistics
-from betaweight.core.arrays import Array, defined
+from betaweight.core.arrays import Array
 from betaweight.fitting.fit import Fit
+from betaweight.spss.procedure_data import Cases
 from betaweight.spss.regression.case_statistics import INTERVALS, PER_COEFFICIENT, SAVEABLE, STATISTICS
 from betaweight.spss.regression.fitting import Regression
 from betaweight.spss.session import Session
@@ -21,40 +22,33 @@ def scores(regression: Regression, fields: Iterable[str]) -> pl.DataFrame:
     fit, level = regression.result.analysis.fit, regression.request.criterion("CIN") / 100
     fields = list(dict.fromkeys(["predicted", *fields]))
     table = fitted_statistics(fit, fields, level).drop("id").with_columns(pl.col("row") - 1, fitted=True)
-    left = np.ones(regression.data.height, bool)
+    left = np.ones(regression.cases.data.height, bool)
     left[table["row"].to_numpy()] = False
-    if len(rows := regression.group.rows[left[regression.group.rows]].astype(np.int64)):
-        outside = _outside(regression, fit, rows)
-        outside = outside.select(name for name in fields if name in outside.columns).with_columns(
-            row=rows, fitted=False
-        )
+    if len((others := regression.cases.where(left[regression.cases.rows])).rows):
+        outside = _outside(regression, fit, others)
+        outside = outside.select(*(name for name in fields if name in outside.columns), row=others.rows, fitted=False)
         table = pl.concat([table, outside.drop_nulls("predicted")], how="diagonal_relaxed").sort("row")
-    return table.with_columns(observed=regression.data.values(regression.outcome).gather(table["row"]))
+    return table.with_columns(observed=regression.cases.data.valid(regression.outcome).gather(table["row"]))
 
 
-def _outside(regression: Regression, fit: Fit, rows: Array) -> pl.DataFrame:
-    request, data, fills = regression.request, regression.data, fit.design.fills or {}
+def _outside(regression: Regression, fit: Fit, cases: Cases) -> pl.DataFrame:
+    request, fills = regression.request, fit.design.fills or {}
     columns = [regression.outcome, *(each for each in request.variables if each.name in fit.names)]
-    values = {
-        column.name: np.nan_to_num(row, nan=fills.get(column.name, np.nan))
-        for column, row in zip(columns, data.matrix(columns, rows), strict=True)
-    }
-    weights = data.matrix([request.weights], rows)[0] if request.weights else np.ones(len(rows))
+    values = {each.name: np.nan_to_num(cases.values(each), nan=fills.get(each.name, np.nan)) for each in columns}
+    weights = cases.values(request.weights) if request.weights else np.ones(len(cases.rows))
     return outside_statistics(fit, values, np.where(weights > 0, weights, np.nan), request.criterion("CIN") / 100)
 
 
-def unselected_correlation(regression: Regression, fit: Fit) -> float | None:
+def unselected_correlation(regression: Regression, fit: Fit) -> float:
     """Between the outcome and a model's predictions, in the cases that /SELECT left out."""
-    rows = regression.group.rows[~regression.chosen.to_numpy()[regression.group.rows]]
-    predicted = _outside(regression, fit, rows)["predicted"].to_numpy()
-    values = np.vstack([regression.data.matrix([regression.outcome], rows), predicted])
-    found: float | None = defined(correlate(values, regression.data.frequencies(rows)).r[0, 1])
-    return found
+    cases = regression.cases.where(~np.isin(regression.cases.rows, regression.chosen.rows))
+    values = np.array([cases.values(regression.outcome), _outside(regression, fit, cases)["predicted"].to_numpy()])
+    return float(correlate(values, cases.frequencies).r[0, 1])
 
 
 def save_scores(regressions: Sequence[Regression], session: Session) -> None:
     """The columns of /SAVE for one outcome. Each case gets the values of its own group's model."""
-    request, data = regressions[0].request, regressions[0].data
+    request, data = regressions[0].request, regressions[0].cases.data
     words = [word for word in SAVEABLE if word in request.save]
     fitted = [each for each in regressions if not each.result.error]
     tables = [scores(each, (field for word in words for field in _fields(word))) for each in fitted]

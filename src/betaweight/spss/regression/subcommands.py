@@ -5,13 +5,12 @@ from functools import partial
 
 from betaweight.spss import lists
 from betaweight.spss.expressions import RELATIONS
-from betaweight.spss.reading import Reader, any_of, ignored, one_of, read_subcommands
+from betaweight.spss.reading import Reader, any_of, ignored, matrix_out, one_of, read_subcommands
 from betaweight.spss.regression.case_statistics import FITS, LONG_FORMS, SAVEABLE, STATISTICS
 from betaweight.spss.regression.request import CRITERIA, Block, Casewise, Equation, Plotted, Request
 from betaweight.spss.session import Session
 from betaweight.spss.tokens import Cursor, error_at
 from betaweight.spss.workspace import Column
-from betaweight.wording.messages import named
 
 _METHODS = ("ENTER", "REMOVE", "FORWARD", "BACKWARD", "STEPWISE", "TEST")
 _USUAL = ("R", "COEFF", "ANOVA", "OUTS")
@@ -25,7 +24,7 @@ _DESCRIPTIVES = any_of(*_MOMENTS, "NONE", DEFAULTS=_MOMENTS[:3], ALL=_MOMENTS, B
 _SIZE = one_of("SMALL", "LARGE")
 
 
-class _Reader:
+class RequestReader:
     def __init__(self, cursor: Cursor, session: Session) -> None:
         self.cursor, self.session, self.workspace = cursor, session, session.workspace
         self.request = Request(cursor.line)
@@ -40,7 +39,7 @@ class _Reader:
             "STATISTICS": self._statistics,
             "CRITERIA": self._criteria,
             "REGWGT": self._regwgt,
-            "SELECT": self._select,
+            "SELECT": lambda cursor: cursor.bracketed(self._relation) if cursor.at("(") else self._relation(cursor),
             "MISSING": self._missing,
             "DESCRIPTIVES": lambda cursor: _DESCRIPTIVES(cursor) or {"MEAN", "STDDEV", "CORR"},
             "RESIDUALS": self._residuals,
@@ -49,16 +48,14 @@ class _Reader:
             "PARTIALPLOT": lambda cursor: () if cursor.take("ALL") or cursor.at_break else tuple(self._numbers(cursor)),
             "SAVE": _saved,
             "OUTFILE": self._outfiles,
-            "MATRIX": partial(skip_matrix, session=self.session),
+            "MATRIX": partial(matrix_out, self.session),
             **dict.fromkeys(("WIDTH", "TEMPLATE"), ignored),
             **{method: partial(self._block, method) for method in _METHODS},
             **{word: partial(self._origin, word == "ORIGIN") for word in ("ORIGIN", "NOORIGIN")},
         }
         asked = read_subcommands(cursor, readers)
-        request.statistics, request.descriptives = (
-            asked.get("STATISTICS") or set(_USUAL),
-            asked.get("DESCRIPTIVES", set()) - {"NONE"},
-        )
+        request.statistics = asked.get("STATISTICS") or set(_USUAL)
+        request.descriptives = asked.get("DESCRIPTIVES", set()) - {"NONE"}
         request.casewise, request.partial_plots = asked.get("CASEWISE"), asked.get("PARTIALPLOT")
         request.scatterplots, request.save = asked.get("SCATTERPLOT", []), asked.get("SAVE", {})
         if not request.equations[0].outcomes:
@@ -153,11 +150,6 @@ class _Reader:
     def _regwgt(self, cursor: Cursor) -> None:
         self.request.weights = lists.variable(cursor, self.workspace, "number")
 
-    def _select(self, cursor: Cursor) -> None:
-        if cursor.at("("):
-            return cursor.bracketed(self._relation)
-        return self._relation(cursor)
-
     def _relation(self, cursor: Cursor) -> None:
         column = lists.variable(cursor, self.workspace)
         if not cursor.at(*RELATIONS):
@@ -242,24 +234,3 @@ def _saved(cursor: Cursor) -> dict[str, str | None]:
             found[word] = cursor.bracketed(lists.new_name) if cursor.at("(") else None
         cursor.take(",")
     return found
-
-
-def skip_matrix(cursor: Cursor, session: Session) -> None:
-    """/MATRIX=OUT(file) only writes a file. Reading a matrix, or putting one in place of the data, is refused."""
-    token = cursor.peek()
-    cursor.need_keyword("IN", "OUT")
-    cursor.need("(")
-    if token.word == "IN" or cursor.at("*"):
-        raise error_at(
-            token,
-            "betaweight does not run MATRIX IN or MATRIX OUT(*), and skipping it would give wrong numbers. "
-            "Analyse the cases, or fit the correlations with " + named("matrix") + ".",
-        )
-    file = session.files.named(cursor)
-    cursor.need(")")
-    session.files.unwritten(file, cursor.place)
-    session.skip(cursor, f"did not write {file}, because betaweight does not write matrix files")
-
-
-def read_request(cursor: Cursor, session: Session) -> Request:
-    return _Reader(cursor, session).read()
