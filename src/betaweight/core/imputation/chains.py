@@ -22,7 +22,7 @@ CANDIDATES = 24
 _STRAY_SPREAD = 1.5  # in SDs, of the half of them that stray from the donors
 _STRAY_CASES, _STRAY_SHARE = 5, 0.01  # they weigh as much as this many donors, or this share if it is less
 _BLOCK_VALUES = 2_000_000
-_TOGETHER_VALUES = 300_000  # in the tables of the chains that run in step
+_TOGETHER_VALUES = 600_000  # in the tables of the chains that run in step
 
 
 @dataclass(frozen=True)
@@ -119,8 +119,9 @@ class _Team:
         self.problem, self.rngs, self.table = problem, rngs, np.tile(problem.table, (len(rngs), 1, 1))
         self.places = [np.tile(each.places, (len(rngs), 1)) for each in problem.unknowns]
         self.gram = np.tile(problem.table @ problem.table.T, (len(rngs), 1, 1))
-        # It puts cases with one prediction in a random order.
-        self.jitter = 1e-9 * np.array([rng.random(problem.table.shape[1]) for rng in rngs])
+        self.lots = draws.drawn_lots(problem.table.shape[1], rngs)
+        self.starts = problem.table.shape[1] * np.arange(len(rngs))[:, None, None]  # of each chain's cases, end to end
+        self.holders = (self.lots.argsort() + self.starts[:, 0]).ravel()  # of each lot
         self.logits: dict[tuple[int, int, int], Array] = {}  # the last coefficients, to start from
         self.held_weights: dict[int, Array] = {}  # what each present value had as a candidate
         for at, places in enumerate(resumed):
@@ -131,7 +132,7 @@ class _Team:
         trace = []
         for at, unknown in enumerate(self.problem.unknowns):
             rows = self._rows(at)
-            places = self._weighed(at) if unknown.outcomes and not first else self._direct(at, rows, first)
+            places = self._weighed(at, rows) if unknown.outcomes and not first else self._direct(at, rows, first)
             self._fill(at, places, rows)
             values = (places == 0) * 1.0 if unknown.categorical else unknown.coding[0, places]
             mean, square = values.sum(axis=1) / values.shape[1], (values * values).sum(axis=1) / values.shape[1]
@@ -169,9 +170,9 @@ class _Team:
         if unknown.categorical:
             return draws.chosen(self._log_odds(at, predictors, unknown.observed), self.rngs)
         gram = self.gram - rows @ rows.swapaxes(1, 2)
-        return self._numbers(unknown, predictors, gram, unknown.observed, np.zeros(1))[..., 0]
+        return self._numbers(unknown, rows, predictors, gram, unknown.observed, np.zeros(1))[..., 0]
 
-    def _weighed(self, at: int) -> Array:
+    def _weighed(self, at: int, rows: Array) -> Array:
         """Every level is a candidate. A number's present value is one, which makes the draw right however few."""
         unknown = self.problem.unknowns[at]
         everyone = np.arange(self.table.shape[2])
@@ -181,7 +182,7 @@ class _Team:
         else:
             # An extreme outcome may call for a value that no like case has, so some candidates stray, at a low weight.
             strays = np.arange(CANDIDATES) % 2
-            candidates = self._numbers(unknown, unknown.predictors, self.gram, everyone, strays * _STRAY_SPREAD)
+            candidates = self._numbers(unknown, rows, unknown.predictors, self.gram, everyone, strays * _STRAY_SPREAD)
             weights = np.zeros(candidates.shape) + strays * np.log(min(_STRAY_CASES / len(everyone), _STRAY_SHARE))
             candidates[..., 0], weights[..., 0] = self.places[at][:, unknown.missing], self.held_weights.get(at, 0.0)
         prior = weights.copy()
@@ -217,7 +218,9 @@ class _Team:
         chains = zip(residuals, self.rngs, strict=True)
         return np.array([draws.linear_cluster_effects(clusters, own, used, rng) for own, rng in chains])
 
-    def _numbers(self, unknown: Unknown, predictors: Array, gram: Array, donors: Array, spreads: Array) -> Array:
+    def _numbers(
+        self, unknown: Unknown, rows: Array, predictors: Array, gram: Array, donors: Array, spreads: Array
+    ) -> Array:
         """A drawn prediction plus the residual of a like case, so skew and unequal spread carry over.
 
         Each missing row gets one for each of `spreads`, with normal noise of that size.
@@ -227,10 +230,9 @@ class _Team:
         predicted, values = _combined(fitted, self.table), self.table[:, target]
         if self.problem.clusters is not None:
             predicted += self._cluster_effects(values - predicted, np.bincount(donors, minlength=values.shape[1]))
-        near = draws.neighbours(predicted + self.jitter, donors, missing, len(spreads), self.rngs)
-        centres = predicted.take(missing, axis=1) + _combined(drawn - fitted, self.table.take(missing, axis=2))
-        near += values.shape[1] * np.arange(len(near))[:, None, None]  # counted through all chains
-        wanted = centres[..., None] + (values - predicted).take(near)
+        near = draws.neighbours(predicted, self.lots, donors, missing, len(spreads), self.rngs)
+        centres = predicted.take(missing, axis=1) + _combined(drawn - fitted, rows)
+        wanted = centres[..., None] + (values - predicted).take(self.holders.take(near + self.starts))
         if len(spreads) > 1:
             wanted += sd[:, None, None] * spreads * draws.normal(wanted.shape[1:], self.rngs)
         return draws.rounded(wanted, unknown.coding[0], self.rngs)

@@ -65,29 +65,46 @@ def linear_cluster_effects(clusters: Array, residuals: Array, used: Array, rng: 
     return cluster_effects(clusters, residuals / within, used / within, rng)[0]
 
 
-def neighbours(predicted: Array, donors: Array, takers: Array, count: int, rngs: Sequence[Generator]) -> Array:
-    """`count` random donors for each taker, from the √n on each side of it in the order of their predictions."""
-    # Sorting whole numbers that end in their own place is several times as quick as argsort.
-    bits, above = len(donors).bit_length(), predicted - predicted.min(axis=1, keepdims=True)
-    above *= 2.0 ** (61 - bits) / np.maximum(above.max(axis=1, keepdims=True), 1e-30)
-    keys = above.astype(np.int64)
+def neighbours(
+    predicted: Array, lots: Array, donors: Array, takers: Array, count: int, rngs: Sequence[Generator]
+) -> Array:
+    """The lots of `count` random donors for each taker, from the √n on each side of it in the order of predictions.
+
+    Each case has a whole number as its lot, which orders the cases that have one prediction.
+    """
+    # Sorting whole numbers that end in the lot is several times as quick as argsort.
+    bits, above = lots.shape[1].bit_length(), predicted - predicted.min(axis=1, keepdims=True)
+    above *= 2.0 ** (8 * lots.itemsize - 2 - bits) / np.maximum(above.max(axis=1, keepdims=True), 1e-30)
+    keys = above.astype(lots.dtype)
     keys <<= bits
+    keys |= lots
     ordered = keys.take(donors, axis=1)
-    ordered |= np.arange(len(donors))
     ordered.sort()
     width = min(2 * int(len(donors) ** 0.5), len(donors))
-    first = np.array(list(map(np.ndarray.searchsorted, ordered, keys.take(takers, axis=1)))) - width // 2
+    first = np.array(list(map(_places_among, ordered, keys.take(takers, axis=1)))) - width // 2
     first = np.minimum(np.maximum(first, 0), len(donors) - width) + len(donors) * np.arange(len(rngs))[:, None]
-    places = first[..., None] + np.array([rng.integers(0, width, (len(takers), count)) for rng in rngs])
-    found: Array = donors[ordered.take(places) & ((1 << bits) - 1)]
+    places = first[..., None] + (width * _uniform((len(takers), count), rngs)).astype(np.intp)
+    found: Array = ordered.take(places) & ((1 << bits) - 1)
     return found
+
+
+def drawn_lots(cases: int, rngs: Sequence[Generator]) -> Array:
+    """The numbers below `cases` in a random order. Narrow ones sort twice as fast, but leave predictions fewer bits."""
+    return np.array([rng.permutation(cases) for rng in rngs], np.int32 if cases < 2**13 else np.int64)
+
+
+def _places_among(ordered: Array, values: Array) -> Array:
+    """`searchsorted`, whose branches the processor can foresee if the values come in order."""
+    order, places = values.argsort(), np.empty(len(values), np.intp)
+    places[order] = ordered.searchsorted(values.take(order))
+    return places
 
 
 def rounded(wanted: Array, values: Array, rngs: Sequence[Generator]) -> Array:
     """The place among the ordered `values` of the one below or above, by chances that keep the mean."""
-    above = np.minimum(np.maximum(np.searchsorted(values, wanted), 1), len(values) - 1)
-    high = values[above]
-    places: Array = above - (_uniform(wanted.shape[1:], rngs) * (high - values[above - 1]) < high - wanted)
+    above = 1 + _places_among(values[1:-1], wanted.ravel()).reshape(wanted.shape)
+    high = values.take(above)
+    places: Array = above - (_uniform(wanted.shape[1:], rngs) * (high - values.take(above - 1)) < high - wanted)
     return places
 
 
