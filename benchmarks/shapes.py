@@ -39,7 +39,9 @@ def survey(n):
     """Answers from 1 to 5 with a few gaps, groups, and a weighted design of 20 strata with 10 clusters each."""
     rng = np.random.default_rng(3)
     traits = rng.normal(size=(3, n)) + rng.normal(size=n)
-    columns = {f"q{at + 1}": np.clip(np.round(3 + 0.6 * traits[at // 6] + rng.normal(size=n)), 1, 5) for at in range(18)}
+    columns = {
+        f"q{at + 1}": np.clip(np.round(3 + 0.6 * traits[at // 6] + rng.normal(size=n)), 1, 5) for at in range(18)
+    }
     columns |= {"age": rng.integers(18, 90, n), "income": np.round(np.exp(10 + 0.4 * traits[0] + rng.normal(size=n)))}
     columns = {name: pl.Series(values).set(pl.Series(rng.random(n) < 0.02), None) for name, values in columns.items()}
     arm, sex, psu = rng.integers(0, 4, n), rng.integers(0, 2, n), rng.integers(0, 200, n)

@@ -185,6 +185,19 @@ def test_a_table_of_correlations_can_be_opened(save):
     assert len(read(save("variable,a,b,c\na,1,,\nb,.3,1,\nc,.5,.1,1\nmean,.6,.5,1\nsd,2,3,1\nn,80,80,80\n"))["a"]) == 6
 
 
+def test_sums_with_no_label_are_told_from_cases_that_lack_their_first_cell(table):
+    cases = [["" if index % 9 == 4 else f"P{index}", *row] for index, row in enumerate(simulated(900).tolist())]
+    rows = [*cases[:40], summary("Total", cases[:40], ""), *cases[40:600], summary("Total", cases[40:600], "")]
+    assert read(table([*rows, *cases[600:]]), ["a"])["a"] == [case[1] for case in cases]
+
+
+def test_gaps_and_comments_do_not_make_a_file_be_searched(save, monkeypatch):
+    monkeypatch.delattr("betaweight.data.layout.summaries.Search.run")
+    remarks = ["Fine", "Above average", "Above average", "Above average", "In total it was long", "I mean it"]
+    rows = [["" if at % 9 == 4 else at, remarks[at % 6], *row] for at, row in enumerate(simulated(900).tolist())]
+    assert len(read(save(lines([["id", "remark", "a", "b", "c"], *rows], "{}")), ["a"])["a"]) == 900
+
+
 def test_a_lone_total_far_from_both_ends(table):
     cases = [[f"P{index}", *row] for index, row in enumerate(simulated(900).tolist())]
     assert len(read(table([*cases[:600], summary("Total", cases[:600]), *cases[600:]]), ["a"])["a"]) == 900

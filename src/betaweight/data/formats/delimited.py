@@ -128,7 +128,7 @@ class Delimited(Grid):
         """Whole records, with all but the cases made blank."""
         search = None if self._summaries or self.options.every_row else Search(self.layout, self.name)
         for block in self._records():
-            if search and not self._summaries and search.is_suggested(block.data, block.tail):
+            if search and not self._summaries and search.is_suggested(block.data, self.separator, block.tail):
                 self._summaries = self._find_summaries(search, block)
             found = self._summaries or Summaries({})
             if rows := found.rows.get(block.line):

@@ -95,16 +95,25 @@ def decimal_mark(cells: Iterable[str]) -> str:
 
 
 def numbers_of(cells: pl.Series, mark: str) -> Floats:
-    if mark == "." and (plain := cells.cast(pl.Float64, strict=False)).count() == (cells != "").sum():
-        return plain.to_numpy()
-    bare = cells.str.replace("−", "-").str.replace_all(_SIGNS[mark], "").str.replace(",", ".")
-    return bare.cast(pl.Float64, strict=False).to_numpy()
+    found = (cells if mark == "." else cells.clear(len(cells))).cast(pl.Float64, strict=False)
+    if not len(rows := (found.is_null() & (cells != "")).arg_true()):
+        return found.to_numpy()
+    bare = cells.gather(rows).str.replace("−", "-").str.replace_all(_SIGNS[mark], "").str.replace(",", ".")
+    return found.scatter(rows, bare.cast(pl.Float64, strict=False)).to_numpy()
 
 
 def stands_out(rows: Floats, cases: Floats) -> bool:
     """Whether one of these rows could hold the sums of data of which these cases are a few."""
     some = Cases.of(cases)
     return bool((abs(rows) > np.maximum(2 * np.maximum(some.high, -some.low), abs(some.total) / 4)).any())
+
+
+def may_be_sums(rows: Floats) -> NDArray[np.bool_]:
+    """Which rows reach the two above them together, or the two below, in every column that is never negative."""
+    rows = rows[:, ~(rows < 0).any(axis=0)]
+    padded = np.pad(np.nan_to_num(rows), ((2, 2), (0, 0)))
+    pairs = 0.9 * (padded[1:] + padded[:-1])  # less what rounding may have taken
+    return np.asarray(~(rows < pairs[:-3]).any(axis=1) | ~(rows < pairs[3:]).any(axis=1))
 
 
 def is_central(rows: Floats, first: Floats, last: Floats) -> bool:

@@ -17,7 +17,15 @@ import polars as pl
 from betaweight import limits
 from betaweight.data.cleaning.levels import quoted
 from betaweight.data.cleaning.numerals import PADDING
-from betaweight.data.layout.agreement import Cases, Floats, decimal_mark, is_central, numbers_of, stands_out
+from betaweight.data.layout.agreement import (
+    Cases,
+    Floats,
+    decimal_mark,
+    is_central,
+    may_be_sums,
+    numbers_of,
+    stands_out,
+)
 from betaweight.data.layout.header import Layout, Row, cell_at, filled, sort_of
 from betaweight.data.source import Note
 from betaweight.errors import InputError
@@ -44,7 +52,7 @@ _LABELS = [
 ]
 _LABEL = "(?i)^(?:" + "|".join(f"({pattern})" for _, pattern in _LABELS) + ")$"
 # Polars finds these spellings three times as fast as it would ignore case.
-_WORD = "(?-u)(?:" + "|".join(f"{each}|{each.title()}|{each.upper()}" for each in _WORDS.values()) + r")\b"
+_WORD = "(?-u:(?:" + "|".join(f"{each}|{each.title()}|{each.upper()}" for each in _WORDS.values()) + r")\b)"
 _NEVER_A_CASE = re.compile("(?i)sub|grand|zwischen")
 _END = 6  # rows at either end of the table, where a summary may have no label
 _SOME = 50  # rows, which show what a case looks like
@@ -113,24 +121,35 @@ class Search:
         self._levels = {word for word, count in repeats.items() if count > 1}
         self._start_seen = False
 
-    def is_suggested(self, text: bytes, tail: Sequence[Row] | None) -> bool:
+    def is_suggested(self, text: bytes, separator: str, tail: Sequence[Row] | None) -> bool:
         """Whether a piece of a text file hints at summaries. The last piece comes with its last rows."""
         if not self._numeric:
             return False
         is_first, self._start_seen = not self._start_seen, True
-        return self._has_word(text) or (is_first and self._starts_with_hint()) or self._ends_with_hint(tail or ())
+        hinted = (is_first and self._starts_with_hint()) or self._ends_with_hint(tail or ())
+        return hinted or self._has_word(text, separator)
 
-    def _has_word(self, text: bytes) -> bool:
+    def _has_word(self, text: bytes, separator: str) -> bool:
         if np.frombuffer(text, np.uint8).max(initial=0) < ord("F"):  # only numbers, which is quick to see
             return False
-        return bool(set(pl.Series([text]).cast(pl.String).str.extract_all(_WORD)[0].unique()) - self._levels)
+        whole = pl.Series("text", [text]).cast(pl.String)
+        if not whole.str.contains(_WORD)[0]:
+            return False
+        # Finding the cells takes longer, but spares a search of all rows where a comment merely has such a word.
+        rest = rf'[^\x{{{ord(separator):x}}}\n"]*'
+        cells = whole.str.extract_all(rest + _WORD + rest)[0].unique().str.strip_chars(PADDING)
+        return bool(pl.select(self._is_label(pl.lit(cells)).any()).item())
+
+    def _is_label(self, cell: pl.Expr) -> pl.Expr:
+        return cell.str.contains(_LABEL) & ~cell.is_in(list(self._levels))
 
     def _starts_with_hint(self) -> bool:
-        """A label, sums on top, or a gap in the first column, as a subtotal with no label leaves."""
-        first = self._columns[self._wordy[0]]
-        values = self._numbers(self._head[:_SOME], self._head[:1])
-        gaps = 0 < 4 * first.count("") < len(first)
-        return gaps or self._has_label(self._cells) or stands_out(values[:1], values[1:])
+        """A label, sums on top, or sums with a gap in the first column, where their label would be."""
+        gaps = np.array([not cell for cell in self._columns[self._wordy[0]]], bool)
+        sparse = 0 < 4 * gaps.sum() < len(gaps)
+        values = self._numbers(self._head if sparse else self._head[:_SOME], self._head[:1])
+        unlabelled = sparse and (gaps & may_be_sums(values)).any()
+        return bool(unlabelled) or self._has_label(self._cells) or stands_out(values[:1], values[1:_SOME])
 
     def _ends_with_hint(self, rows: Sequence[Row]) -> bool:
         if not (tail := [row for row in rows if "".join(row).strip(PADDING)]):
@@ -195,11 +214,9 @@ class Search:
             frame.columns = list(map(str, places))
             frame = frame.select(pl.all().str.strip_chars(PADDING).fill_null("")).with_row_index("row")
             frame = frame.filter(pl.any_horizontal(pl.exclude("row") != ""))
-            values = np.column_stack(
-                [numbers_of(frame[str(at)], each) for at, each in zip(numeric, marks, strict=True)]
-            )
+            values = np.array([numbers_of(frame[str(at)], each) for at, each in zip(numeric, marks, strict=True)]).T
             start = 0
-            for index in self._worth_judging(frame):
+            for index in self._worth_judging(frame, values):
                 row, *cells = frame.row(index)
                 by_place = dict(zip(places, cells, strict=True))
                 word, label, column = self._naming(by_place)
@@ -219,12 +236,15 @@ class Search:
             rank += frame.height
         return suspects, between, rank
 
-    def _worth_judging(self, frame: pl.DataFrame) -> list[int]:
+    def _worth_judging(self, frame: pl.DataFrame, values: Floats) -> list[int]:
+        """Rows with a label or at an end, and those that lack their first cell and may be sums, or are near one."""
         cells = [pl.col(str(at)) for at in self._wordy]
-        labelled = pl.any_horizontal(cell.str.contains(_LABEL) & ~cell.is_in(list(self._levels)) for cell in cells)
-        index = pl.int_range(pl.len())
-        worth = labelled | (cells[0] == "") | (index < 1) | (index >= frame.height - _END)
-        found = frame.select(index.filter(worth)).to_series()
+        marks = frame.select(label=pl.any_horizontal(map(self._is_label, cells)), gap=cells[0] == "")
+        labelled, gaps = (each.to_numpy() for each in marks)
+        likely = np.flatnonzero(labelled | (gaps & may_be_sums(values)))
+        worth = labelled | (gaps & np.isin(np.arange(len(gaps)), np.add.outer(likely, range(-_END, _END + 1))))
+        worth[:1] = worth[-_END:] = True
+        found = np.flatnonzero(worth).tolist()
         return [*found[:-_END][: 4 * limits.SUMMARY_ROWS], *found[-_END:]]
 
     def _naming(self, cells: dict[int, str]) -> tuple[str, Label | None, int]:
