@@ -136,7 +136,7 @@ def test_the_equation_keeps_more_digits_where_its_terms_nearly_cancel():
         ("no intercept", "fit", "measured about zero"),
         ("aliased", "coefficients", "A dash marks"),
         ("perfect", "coefficients", "tests are undefined"),
-        ("stepwise", "steps", "enters while its p is below .05, and the weakest term leaves while its p is above .10"),
+        ("stepwise", "steps", "enters at p < .05, and the weakest term leaves at p > .10"),
         ("grouped", "groups", "lone could not be fitted. There are too few cases"),
     ],
 )
@@ -198,7 +198,7 @@ def test_johnson_neyman_is_told_on_the_right_side_of_its_limit():
         frame = study().with_columns(y=pl.col("a") * (1 + pl.col("c")) + pl.col("noise"), c=sign * pl.col("c"))
         result = bw.regress(frame, "y ~ a * c", where=f"{sign} * c > -1.1")
         (sentence,) = map(plain, part(result, "interactions").blocks()[-1].items)
-        assert f"where c is {'above' if sign > 0 else 'below'}" in sentence
+        assert f"positive with c {'above' if sign > 0 else 'below'}" in sentence
 
 
 def test_collinearity_and_patterns_are_said_in_words():

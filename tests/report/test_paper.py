@@ -16,7 +16,7 @@ from betaweight.cli import execute
 from betaweight.example import PATH
 from betaweight.report import writers
 from betaweight.report.build import analysis_blocks
-from betaweight.report.document import Callout, Figure, Heading, Option, Paragraph, Table, plain, spans
+from betaweight.report.document import Callout, Document, Figure, Heading, Option, Paragraph, Table, plain, spans
 from betaweight.report.plots import figure, lettering
 from betaweight.report.writers import html, terminal
 from betaweight.report.writers.text import numbered
@@ -24,8 +24,14 @@ from betaweight.report.writers.text import numbered
 QUESTIONS = {
     "predictors": ("y ~ a + b", {}, "descriptives coefficients", "coefficients"),
     "blocks": ("y ~ site", {"then": "a + b"}, "descriptives models", "coefficients"),
-    "treatment": ("y ~ arm + a", {"focus": "arm"}, "characteristics focus", "means:arm"),
-    "exposure": ("y ~ a + b * c", {"focus": "a"}, "characteristics focus", "focus:a"),
+    "treatment": ("y ~ arm + a", {"focus": "arm"}, "characteristics focus coefficients", "means:arm"),
+    "exposure": ("y ~ a + b * c", {"focus": "a"}, "characteristics focus coefficients", "focus:a"),
+    "trial": (
+        "y ~ site + a",
+        {"focus": "site", "adjust": "dunnett"},
+        "characteristics focus comparisons",
+        "means:site",
+    ),
     "one way": ("y ~ site", {}, "means terms comparisons", "means:site"),
     "two way": ("y ~ site * arm + a", {}, "means terms comparisons", "interaction:site:arm"),
     "three way": ("y ~ site * arm * team", {}, "means terms comparisons", "interaction:site:arm:team"),
@@ -122,6 +128,49 @@ def test_a_two_way_paper_compares_each_factor_within_the_other():
     drug = shown[shown.index(["site, where arm is drug"]) + 3]
     assert west[:2] == ["placebo − drug", pytest.approx(means["West", "placebo"] - means["West", "drug"])]
     assert drug[:2] == ["West − South", pytest.approx(means["West", "drug"] - means["South", "drug"])]
+
+
+@pytest.mark.parametrize("options", [{}, {"frequency": "times"}])
+def test_a_table_of_means_has_the_cases_and_the_spread_of_each_cell(options):
+    frame = study()[np.repeat(np.arange(120), study()["times"])] if options else study()
+    shown = rows(tables(paper(study(), "y ~ site * arm + a", **options))["means"])
+    for site, arm, *observed in frame.group_by("site", "arm").agg(pl.len(), pl.mean("y"), sd=pl.std("y")).rows():
+        assert shown[f"{site} × {arm}"][:3] == pytest.approx(observed)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("y ~ a + site + spread + log(w)", {}),
+        ("y ~ site + spread", {"then": "a + log(w)"}),
+        ("y ~ arm + spread", {"focus": "arm"}),
+        ("log(y + 5) ~ wide + spread", {"focus": "wide"}),
+        ("y ~ site * arm", {}),
+        ("y ~ wide * site + spread", {}),
+        ("y ~ wide + spread", {"focus": "wide", "mediator": "b", "bootstrap": 200}),
+    ],
+)
+def test_each_estimate_in_the_text_is_in_a_table_digit_for_digit(formula, options):
+    frame = study().with_columns(wide=4_000 * pl.col("a"), spread=40 * pl.col("noise"))
+    blocks = paper(frame, formula, **options)
+    text = " ".join(plain(each.text) for each in blocks if isinstance(each, Paragraph))
+    printed = terminal.render(Document("", list(tables(blocks).values())), 300, color=False)
+    number = r"−?[\d,]*\.\d+"
+    claims = re.findall(rf"(?:B|slope|difference|SE|F\(.*?\)) = {number}|\[{number}, {number}\]", text)
+    assert claims and set(re.findall(number, " ".join(claims))) <= set(re.findall(number, printed))
+
+
+def test_titles_are_in_title_case_and_figures_have_a_note():
+    labels = {"label": {"y": "days of sick leave", "a": "log_pay"}, "unit": {"y": "per year"}}
+    blocks = paper(study(), "y ~ a", focus="a", **labels)
+    assert plain(tables(blocks)["focus"].title) == "Association of log_pay With Days of Sick Leave (per year)"
+    figures = [each for each in blocks if isinstance(each, Figure)]
+    assert "Note." in html.fragment(figures)
+
+
+def test_the_terminal_has_the_outcomes_equation_once():
+    blocks = analyse(study(), "y ~ a", focus="a", mediator="b", bootstrap=200).document().blocks
+    assert "coefficients" not in tables(blocks) and rows(tables(blocks)["equations"])["df"][3] == "2,\xa0117"
 
 
 def test_the_table_of_blocks_has_each_change():

@@ -186,7 +186,7 @@ def test_coefficients_are_betas_with_the_chosen_errors():
     assert row_names(figure) == ["age", "sex: M", "optimism", "support"]
     limits = table.select(pl.col("ci_low", "ci_high") * pl.col("beta") / pl.col("b")).to_numpy()
     assert_allclose(points(figure, "intervals")[0], limits.ravel())
-    for name, wanted in (("excludes zero", table["p"] < 0.05), ("includes zero", table["p"] >= 0.05)):
+    for name, wanted in (("filled", table["p"] < 0.05), ("hollow", table["p"] >= 0.05)):
         assert wanted.any()
         assert_allclose(points(figure, name), [table["beta"].filter(wanted), wanted.arg_true()])
 
@@ -227,7 +227,7 @@ def test_means_and_their_intervals():
     result = model("hierarchical")
     figure = result.plot("means:site")
     assert row_names(figure) == result.means["level"].to_list()
-    assert_allclose(points(figure, "means")[0], result.means["mean"])
+    assert_allclose(points(figure, "filled")[0], result.means["mean"])
     assert_allclose(points(figure, "intervals")[0], result.means.select("ci_low", "ci_high").to_numpy().ravel())
 
 

@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 
 import betaweight as bw
+from betaweight.analysis.effects.means import comparisons_within
 from betaweight.fitting.passes import Passes
 from betaweight.report.document import plain, spans
 from betaweight.report.prose import paper_text, summary
@@ -193,13 +194,25 @@ def test_a_search_that_keeps_nothing(data, formula, then):
     assert "kept neither of its two candidates" in brief and "does not rule out" in brief
 
 
+@pytest.mark.parametrize(
+    ("where", "words"),
+    [
+        ("30 <= age < 70 and sex == 'male'", "age was at least 30 and below 70, and sex was male"),
+        ("site in ('East', 'North')", "site was East or North"),
+        ("site not in ('East', 'South')", "site was not East and not South"),
+        ("not (age > 60 or missing(gappy))", "age was at most 60, and gappy was recorded"),
+        ("age > 40 and (sex == 'male' or stress > 0)", "age was above 40, and (sex was male, or stress was above 0)"),
+        ("age / 2 > stress", "age / 2 was above stress"),
+    ],
+)
+def test_a_filter_is_said_in_words(data, where, words):
+    assert bw.regress(data, "recovery ~ support", where=where).text.long.startswith(f"Cases were eligible if {words}.")
+
+
 def test_every_row_is_accounted_for(data):
     young, lost = (data["age"] <= 40).sum(), data.filter(pl.col("age") > 40)["gappy"].is_nan().sum()
     _, short, long = texts(bw.regress(data, "recovery ~ gappy", where="age > 40"))
-    assert (
-        f"Of the {N} cases in the data, {young} were excluded for not meeting the condition age > 40 and {lost} "
-        in long
-    )
+    assert f"was above 40. Of the {N} cases in the data, {young} were excluded as ineligible and {lost} " in long
     assert f"leaving {N - young - lost} for analysis" in long and f"N = {N - young - lost} after {young} cases" in short
 
 
@@ -295,6 +308,7 @@ def test_a_two_way_design_has_its_cell_means_and_main_effects(data, ss_type):
         assert f"F(1, {N - 6}) = {test['f']:.2f}" in main
         assert f"{male.mean() - female.mean():.2f} units higher in the male group" in main
     assert f"Type {'I' * ss_type} sums" in result.text.long
+    assert f"{male[2] - female[2]:.2f} units higher in the South group" in saying(result.text.short, "Comparing the")
 
 
 def test_the_inflation_factor_is_the_one_in_the_table(data):
@@ -431,7 +445,7 @@ def values_in(found):
 @pytest.mark.parametrize(("formula", "options", "authors"), PAPERS)
 def test_a_paper_cites_what_it_used_and_takes_its_numbers_from_the_result(data, formula, options, authors):
     result = bw.regress(data, formula, **options)
-    method, results, references = (list(map(plain, each)) for each in paper_text([result.analysis]))
+    method, results, references = (list(map(plain, each)) for each in paper_text([result.analysis], {}))
     cited = set(re.findall(r"[(;] ?([\w ]+?)(?: & \w+| et al\.)?, (\d{4})(?=[;)])", " ".join(method)))
     assert cited == {re.match(r"([\w ]+),.*?\((\d{4})\)", each).groups() for each in references}
     assert set(authors) <= {author for author, _ in cited} and f"betaweight {bw.__version__}" in method[-1]
@@ -440,7 +454,8 @@ def test_a_paper_cites_what_it_used_and_takes_its_numbers_from_the_result(data, 
     show = "effects,terms,descriptives" + (",validation" if "ross-validation" in " ".join(results) else "")
     stored = bw.regress(data, formula, **options | {"show": show}).to_dict()
     ends = [end(data[name]) for name in ("stress", "age") for end in (min, max)]
-    known = np.array([*values_in(stored), *ends])
+    within = comparisons_within(result.analysis.fit, "sex", "site").values() if "site * sex" in formula else ()
+    known = np.array([*values_in(stored), *values_in([each.to_dicts() for each in within]), *ends])
     for whole, decimals, share in re.findall(r"(?<!< )(?<![\d.])([\d,]*)\.(\d+)(%?)", " ".join(results)):
         gaps = abs(known * (100 if share else 1) - float(f"{whole.replace(',', '')}.{decimals}"))
         assert gaps.min() <= 0.5001 * 10.0 ** -len(decimals), (whole, decimals, results)
@@ -448,10 +463,10 @@ def test_a_paper_cites_what_it_used_and_takes_its_numbers_from_the_result(data, 
 
 def test_a_paper_of_several_says_once_what_they_share(data):
     groups = bw.regress_by(data, "recovery ~ age + support", by="sex")
-    method, results, _ = (plain(each) for each in paper_text([each.analysis for each in groups]))
-    assert method.count("was used to predict") == 1 and "sex = female" in method and "sex = male" in method
+    method, results, _ = (plain(each) for each in paper_text([each.analysis for each in groups], {}))
+    assert method.count("was used to predict") == 1 and "female. The analysis" in method and "pools" in method
     assert results.count("for each one-unit increase in support") == 2 and "between the groups" in results
     models = bw.compare(data, ["recovery ~ support", "recovery ~ support + age"], focus="support")
-    method, results, _ = (plain(each) for each in paper_text([each.analysis for each in models]))
+    method, results, _ = (plain(each) for each in paper_text([each.analysis for each in models], {}))
     assert method.count("was used to predict") == 2 and method.count("The analysis included") == 1
     assert f"In Model 2, adjusted for age, recovery averaged {row(models[1], 'support')['b']:.2f} units" in results

@@ -73,7 +73,7 @@ def earned(row, alpha):
 @settings(derandomize=True, max_examples=60, deadline=None, phases=[Phase.generate])
 def test_the_long_text(result):
     rows, seen = slopes(result), []
-    for clause in re.split(r"(?<!vs)\.\s+|; ", result.text.long):
+    for clause in re.split(r"(?<!vs)\.\s+|; |(?<=\d), (?=and |or )", result.text.long):
         if "B = " not in clause:
             continue
         clause = re.sub(r".*(relative to|adjusted for) the \w+( group)?", "", clause)

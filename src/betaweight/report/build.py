@@ -11,9 +11,23 @@ from betaweight.analysis.finding import TITLES, Finding
 from betaweight.errors import InputError
 from betaweight.report.contents import report_sections, reproduce
 from betaweight.report.context import Context
-from betaweight.report.document import Block, Callout, Document, Figure, Heading, Paragraph, join, rich
+from betaweight.report.document import (
+    Block,
+    Callout,
+    Document,
+    Figure,
+    Heading,
+    Paragraph,
+    Table,
+    Text,
+    join,
+    plain,
+    rich,
+    spans,
+)
 from betaweight.report.entries import Chapter
 from betaweight.report.parts import Part, blocks_of, parts, shared_parts
+from betaweight.report.phrasing import title_case
 from betaweight.report.tables.notes import outcome_label
 from betaweight.report.tables.summary import finding_blocks
 from betaweight.wording.messages import named, setting
@@ -56,15 +70,28 @@ def build_document(analyses: Sequence[Analysis], findings: Sequence[Finding] = (
         blocks = [*finding_blocks(findings), *_grouped(context, analyses, level)]
     else:
         blocks = [*finding_blocks(findings), *analysis_blocks(first, full, level)]
-    blocks = _in_three_parts(analyses, blocks) if full else [*blocks, *_more(first)]
-    return Document(_title(analyses), blocks, _subtitle(first))
+    if full:
+        return _titled(Document(_title(analyses), _in_three_parts(analyses, blocks), _subtitle(first)))
+    return Document(_title(analyses), [*blocks, *_more(first)], _subtitle(first))
 
 
 def paper_document(analyses: Sequence[Analysis]) -> Document:
     """The paper alone, whatever `report` says. One of the analyses at least must have been fitted."""
     from betaweight.report.paper import paper_blocks
 
-    return Document(_title(analyses), paper_blocks(analyses))
+    return _titled(Document(_title(analyses), paper_blocks(analyses)))
+
+
+def _titled(document: Document) -> Document:
+    """In a file, titles are in title case throughout, labels included."""
+
+    def cased(title: Text) -> Text:
+        return (
+            title_case(title) if isinstance(title, str) else [replace(s, text=title_case(s.text)) for s in spans(title)]
+        )
+
+    blocks = [replace(b, title=cased(b.title)) if isinstance(b, Table | Figure) else b for b in document.blocks]
+    return replace(document, title=cased(document.title), blocks=blocks)
 
 
 def _first(analyses: Sequence[Analysis]) -> Analysis:
@@ -72,7 +99,7 @@ def _first(analyses: Sequence[Analysis]) -> Analysis:
 
 
 def _title(analyses: Sequence[Analysis]) -> str:
-    context = Context(first := _first(analyses), (), True)
+    context = Context(first := _first(analyses), (), True, paper=True)
     if first.siblings:
         outcomes = dict.fromkeys(outcome_label(Context(each)) for each in analyses if not each.error)
         return f"Regressions of {listing(outcomes, most=4)}"
@@ -100,11 +127,11 @@ def _in_three_parts(analyses: Sequence[Analysis], blocks: Sequence[Block]) -> li
     except InputError as error:
         paper = [Callout("note", error.message, "The paper could not be written")]
     warnings = list(_warnings(blocks, len(analyses) > 1))
-    figures = [(each.name, each.title, each.reading) for each in paper if isinstance(each, Figure)]
+    figures = [(each.name, plain(each.title).casefold()) for each in paper if isinstance(each, Figure)]
 
     def stays(block: Block) -> bool:
         if isinstance(block, Figure):
-            return (block.name, block.title, block.reading) not in figures
+            return (block.name, plain(block.title).casefold()) not in figures
         return not _is_warning(block) and (isinstance(block, Heading) or block not in paper)
 
     return [
@@ -164,7 +191,15 @@ def _held_back(analysis: Analysis) -> list[str]:
         return []
     shown = analysis.spec.show
     asked = _CHECKS if "checks" in shown else ("flagged",) if "cases" in shown else ()
-    return [*_DETAILS, *(key for key in _CHECKS if key not in asked)]
+    # The equations of a mediation include the outcome's.
+    twice = ["coefficients"] if analysis.spec.mediator and not analysis.error and _has_equations(analysis) else []
+    return [*_DETAILS, *twice, *(key for key in _CHECKS if key not in asked)]
+
+
+def _has_equations(analysis: Analysis) -> bool:
+    from betaweight.report.prose.mediation import has_mediation
+
+    return len(analysis.models) == 1 and has_mediation(Context(analysis))
 
 
 def _chapters(built: Sequence[tuple[Part, list[Block]]], level: int) -> Iterator[Block]:

@@ -1,7 +1,7 @@
 """One analysis as a report sees it. Tables, sentences and plots are all plain functions of this."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from betaweight.analysis.analysis import Analysis
@@ -14,12 +14,18 @@ from betaweight.design.formula import Formula
 from betaweight.fitting.analysed import AnalysedData
 from betaweight.fitting.fit import Capability, Fit
 from betaweight.fitting.imputation.imputed import ImputedData
-from betaweight.report.document import Text
+from betaweight.report.document import Interval, Text
 from betaweight.report.labels import Labels
 from betaweight.report.names import Names
+from betaweight.report.numbers import shared_decimals, telling_sizes
 from betaweight.spec import Spec
 
 SHEET_ROWS = 10_000
+
+
+def size_key(value: float) -> str:
+    """The same for two routes to one estimate, whatever its sign."""
+    return f"{abs(value):.7g}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +34,8 @@ class Context:
 
     `full` is for a report file, and `sheet` for a spreadsheet, which has room for far longer tables. In a `paper`,
     a table or figure has only what a journal would print.
-    `introduced` are the variables whose labels a text gives in full once.
+    `introduced` are the variables whose labels a text gives in full once. `printed` has the decimals that a
+    paper's tables give each estimate, under its `size_key`.
     """
 
     analysis: Analysis
@@ -38,6 +45,7 @@ class Context:
     introduced: Collection[str] = ()
     paper: bool = False
     stepped: bool = False
+    printed: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def spec(self) -> Spec:
@@ -94,12 +102,12 @@ class Context:
 
     @cached_property
     def labels(self) -> Labels:
-        return Labels(self.analysis)
+        return Labels(self.analysis, calm=self.paper)
 
     @cached_property
     def short_labels(self) -> Labels:
         """Cut to the room that a table has."""
-        return Labels(self.analysis, None if self.sheet else 64 if self.full else 44, self.stepped)
+        return Labels(self.analysis, None if self.sheet else 64 if self.full else 44, self.stepped, self.paper)
 
     @property
     def in_steps(self) -> "Context":
@@ -115,7 +123,7 @@ class Context:
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.analysis, self.labels, self.introduced)
+        return Names(self.analysis, Labels(self.analysis), self.introduced)
 
     @property
     def findings(self) -> list[Finding]:
@@ -137,6 +145,21 @@ class Context:
     def records(self, key: str) -> list[dict[str, Any]]:
         """The rows of one table of the JSON result."""
         return self.analysis.table(key).to_dicts()
+
+    def decimals(self, value: float, *beside: float | Interval | None) -> int:
+        """For an estimate in the text: those that it has in a table, or else those that it would have alone in one."""
+        limits = (each.low for each in beside if isinstance(each, Interval) and each.low)  # two tables may have it
+        found = (self.printed.get(size_key(each)) for each in (*limits, value))
+        return next(filter(None, found), None) or shared_decimals(telling_sizes([value, *beside]))
+
+    def predictors(self, terms: Iterable[int] | None = None) -> list[str]:
+        """Those in these terms, or in the final model."""
+        own = self.fit.terms if terms is None else terms
+        return list(dict.fromkeys(name for term in own for name, _ in self.formula.terms[term].parts))
+
+    def reference(self, name: str) -> str:
+        factor = self.design.factors[name]
+        return factor.levels[factor.reference]
 
     def significant(self, p: float | None) -> bool:
         return p is not None and p < self.spec.alpha

@@ -44,6 +44,14 @@ class Option(Span):
     part: Named | Remedy = field(kw_only=True)
 
 
+@dataclass(frozen=True, slots=True)
+class Estimate(Span):
+    """A cell that has an estimate written out with its interval."""
+
+    value: float = field(kw_only=True)
+    decimals: int = field(kw_only=True)
+
+
 Text: TypeAlias = "str | Span | Message | Sequence[Text]"
 
 

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from datetime import timedelta
-from math import floor, log10, prod
+from datetime import date, timedelta
+from math import floor, log, log10, prod
+from typing import NamedTuple
 
 from betaweight.analysis.analysis import Analysis
+from betaweight.analysis.effects.logs import LOG_BASES
 from betaweight.caching import cached_property
 from betaweight.data.source import Variable
 from betaweight.design.design import INTERCEPT, Column
@@ -13,11 +15,23 @@ from betaweight.design.encodings import Part
 from betaweight.expressions.compute import EPOCH
 from betaweight.expressions.grammar import spell
 from betaweight.expressions.tree import Call, Name, Node
+from betaweight.fitting.settings import place_of
+from betaweight.report.document import Text, stat
 from betaweight.report.numbers import shared_decimals
+from betaweight.report.phrasing import sentence_case
 from betaweight.wording.numbers import format_number
 
 _STEM = 16
+_PERIODS = ((365.25, "year"), (7.0, "week"))
+_SPREAD = {"-1 SD": "M − 1 SD", "mean": "M", "+1 SD": "M + 1 SD"}
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+class Step(NamedTuple):
+    """A difference in a predictor that is worth describing: its size on the coefficient's scale, and its name."""
+
+    size: float = 1.0
+    per: str = ""  # "1,000 dollars", "doubling", "year"; nothing for one unit
 
 
 class Labels:
@@ -25,10 +39,11 @@ class Labels:
 
     A label that two variables share has the name added. So does one that is cut to `longest` characters.
     If `stepped`, terms and coefficients say that they are for a round number of units: "Income (per 1,000 dollars)".
+    If `calm`, a label in capitals is put in sentence case.
     """
 
-    def __init__(self, analysis: Analysis, longest: int | None = None, stepped: bool = False) -> None:
-        self._data, self._longest, self._stepped = analysis.data, longest, stepped
+    def __init__(self, analysis: Analysis, longest: int | None = None, stepped: bool = False, calm: bool = False):
+        self._data, self._longest, self._stepped, self._calm = analysis.data, longest, stepped, calm
 
     @property
     def outcome(self) -> str:
@@ -58,33 +73,57 @@ class Labels:
             self._part(Part(*part)) + (" (spline)" if part[0] in splines else "") for part in self._terms[name]
         )
 
-    def value(self, name: str, value: float) -> str:
-        """A point on a number's scale, with the decimals that its spread calls for."""
-        if self._data.variables[name].kind == "date" and -700_000 < value < 2_900_000:
-            return (EPOCH + timedelta(days=round(value))).isoformat()
-        decimals = 0 if value % 1 == 0 else shared_decimals([self._data.profile[name].sd])
-        shown = format_number(value, decimals=decimals)
+    def day(self, name: str, value: float) -> date | None:
+        is_date = name in self._data.variables and self._data.variables[name].kind == "date"
+        return EPOCH + timedelta(days=round(value)) if is_date and -700_000 < value < 2_900_000 else None
+
+    def value(self, name: str, value: float, precision: float | None = None) -> str:
+        """A point on a number's scale. Its decimals show the distance `precision`, or else the number's spread."""
+        if day := self.day(name, value):
+            return day.isoformat()
+        precision = precision or (self._data.profile[name].sd if name in self._data.profile else value)
+        decimals = 0 if value % 1 == 0 else shared_decimals([precision])
+        shown = format_number(round(value, decimals + 6), decimals=decimals)  # a centred mean is not quite 0
         return shown.replace(",", "") if 1800 <= value < 2200 else shown  # it may be a year
 
-    def step(self, name: str) -> float:
-        """A round number of a predictor's units: 1, unless that is far too small or too large a part of its spread."""
+    def setting(self, name: str, where: str | None, at: float | None) -> Text:
+        """A level, or a value at which a number is probed: "North", "25" or "M + 1 SD (41.20)"."""
+        if at is None or not (word := place_of(self._data, name, where or "", at)):
+            return where or "" if at is None or at >= 0 else self.value(name, at)
+        return [stat(_SPREAD[word]) if word in _SPREAD else word.capitalize(), f" ({self.value(name, at)})"]
+
+    def logged(self, name: str) -> tuple[float, str] | None:
+        """The base and the column, of a variable that is the log of one column."""
+        match self._data.formula.nodes.get(name):
+            case Call(function, (Name(column), *_)) if function[:-2] in LOG_BASES:
+                return LOG_BASES[function[:-2]], column
+        return None
+
+    def step(self, name: str, unit: str | None = None) -> Step:
+        """One unit, unless that is far too small or too large a part of the predictor's spread."""
         data = self._data
-        is_plain = isinstance(data.formula.nodes[name], Name) and data.variables[name].kind != "date"
-        if not is_plain or name in data.design.factors or name in data.design.knots or data.lacking:
-            return 1.0
-        profile = data.profile[name]
-        is_narrow = 0 < profile.sd < 0.25 and not 1 <= profile.high - profile.low < float("inf")
-        return 10.0 ** floor(log10(profile.sd)) if profile.sd >= 100 or is_narrow else 1.0
+        if name in data.design.factors or name in data.design.knots or data.lacking:
+            return Step()
+        sd, span = data.profile[name].sd, data.profile[name].high - data.profile[name].low
+        if logged := self.logged(name):
+            rise = 100 if span >= log(4, logged[0]) else 10 if span >= log(1.25, logged[0]) else 1
+            return Step(log(1 + rise / 100, logged[0]), "doubling" if rise == 100 else f"{rise}% increase")
+        if data.variables[name].kind == "date":
+            return Step(*next((period for period in _PERIODS if sd >= period[0]), (1.0, "day")))
+        is_narrow = 0 < sd < 0.25 and not 1 <= span < float("inf")
+        if not isinstance(data.formula.nodes[name], Name) or not (sd >= 100 or is_narrow):
+            return Step()
+        power = floor(log10(sd))
+        return Step(10.0**power, f"{10.0**power:,.{max(0, -power)}f} {unit or self.unit(name) or 'units'}")
 
     def per_step(self, name: str) -> str:
-        if (step := self.step(name)) == 1:
-            return self.variable(name)
-        return f"{self.bare(name)} (per {step:,.{max(0, -round(log10(step)))}f} {self.unit(name) or 'units'})"
+        per, logged = self.step(name).per, self.logged(name)
+        return f"{self.bare(logged[1] if logged else name)} (per {per})" if per else self.variable(name)
 
     def step_of(self, coefficient: str) -> float:
         """What turns a coefficient into that for a `step` of each of its parts."""
         parts = self._columns[coefficient].parts if coefficient in self._columns else ()
-        return prod(self.step(part.predictor) ** part.power for part in parts)
+        return prod(self.step(part.predictor).size ** part.power for part in parts)
 
     def coefficient(self, name: str) -> str:
         """A coefficient, named so that it can stand alone: "Site: North × Age"."""
@@ -128,6 +167,7 @@ class Labels:
         plan = self._data.study.plan if self._data.passes else None
         names = (*formula.sources, *(plan.inputs if plan else ()))
         given = {name: described[name].label if name in described else None for name in names}
+        given |= {name: sentence_case(label) for name, label in given.items() if self._calm and label}
         labels = distinct_labels(given, self._longest)
         return labels | {name: _spelled(node, labels) for name, node in formula.nodes.items()}
 

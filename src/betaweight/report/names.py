@@ -4,20 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from datetime import timedelta
 from functools import partial
 from itertools import pairwise
 
 from betaweight.analysis.analysis import Analysis
 from betaweight.design.formula import Term
-from betaweight.expressions.compute import EPOCH
 from betaweight.expressions.tree import Call, Name
 from betaweight.report.document import Span, Spans, Text, plain, spans
 from betaweight.report.labels import Labels, short_label
-from betaweight.report.numbers import shared_decimals
 from betaweight.report.phrasing import Phrase, level_phrase, phrase_of, shouts, with_unit
 from betaweight.report.sentences import in_series, quoted
-from betaweight.wording.numbers import format_number
 
 _LONGEST = 60
 _REPEATABLE = 45  # a label can be repeated up to this length, or half of it if it is quoted or in capitals
@@ -103,26 +99,27 @@ class Names:
     def group(self, factor: str, level: str, named: bool = False) -> str:
         """Such as "the North group", or "category 2" for a bare code. `named` adds the variable where that helps."""
         shown = self.level(factor, level)
-        is_code = shown.lstrip("-").replace(".", "", 1).isdigit()
-        group = f"category {shown}" if is_code else f"the {shown} group"
-        if not named:
-            return group
-        sharing = sum(level in each.levels for each in self._data.design.factors.values())
-        if is_code:
-            return f"{group} of {self(factor)}"
-        is_unclear = sharing > 1 or len(shown) < 3 or "“" in shown
-        return f"the group where {self(factor)} was {shown}" if is_unclear else group
+        group = f"category {shown}" if _is_code(shown) else f"the {shown} group"
+        return f"{group} of {self(factor)}" if named and (_is_code(shown) or self._is_unclear(factor)) else group
+
+    def among(self, factor: str, level: str, named: bool = False) -> str:
+        """Such as "in the North group", or "where smoking was “Yes”" and after that "where it was “No”"."""
+        if self._is_unclear(factor) and not _is_code(level):
+            return f"where {self(factor) if named else 'it'} was {self.level(factor, level)}"
+        return f"in {self.group(factor, level, named)}"
+
+    def _is_unclear(self, factor: str) -> bool:
+        """Whether its levels alone would not tell a reader which variable is meant."""
+        factors = self._data.design.factors
+        others = {level for name, each in factors.items() if name != factor for level in each.levels}
+        return any(
+            each in others or len(each) < 3 or "“" in self.level(factor, each) for each in factors[factor].levels
+        )
 
     def value(self, name: str, value: float, precision: float | None = None) -> str:
-        """A point on a variable's scale. `precision` is a distance that the decimals must show, such as its SD."""
-        if self.is_date(name) and -700_000 < value < 2_900_000:  # the years that a date can have
-            day = EPOCH + timedelta(days=round(value))
-            return f"{_MONTHS.split()[day.month - 1]} {day.day}, {day.year}"
-        if value % 1 == 0:
-            shown = format_number(value, "count")
-        else:
-            shown = format_number(value, decimals=shared_decimals([precision or value]))
-        return shown.replace(",", "") if 1800 <= value < 2200 else shown  # it may be a year
+        day = self._labels.day(name, value)
+        month = _MONTHS.split()[day.month - 1] if day else ""
+        return f"{month} {day.day}, {day.year}" if day else self._labels.value(name, value, precision)
 
     def _noun(self, name: str, full: bool) -> str:
         if found := self.transform(name):
@@ -145,13 +142,17 @@ class Names:
 
     def _read(self, name: str) -> Phrase:
         label, unit = self._labels.bare(name), self._labels.unit(name)
-        is_code = label.isidentifier() and not label.istitle()
+        is_code = label.isidentifier() and (label == name or not label.istitle())
         phrase = Phrase(label, label) if is_code else phrase_of(label, is_name=label == name, german=self._german)
         return with_unit(phrase, unit) if unit else phrase
 
     def _unshortened(self, name: str, phrase: Phrase) -> Phrase:
         label = self._labels.variable(name)
         return Phrase(quoted(label), quoted(label), is_quoted=True) if phrase.is_quoted else Phrase(label, label)
+
+
+def _is_code(level: str) -> bool:
+    return level.lstrip("-").replace(".", "", 1).isdigit()
 
 
 def introduce(paragraphs: Iterable[Text]) -> list[Spans]:

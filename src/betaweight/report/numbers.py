@@ -1,7 +1,8 @@
 """Numbers that are read together, and statistics with their symbols in italics."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from betaweight.report.document import Interval, Spans, Text, rich, spans, stat
 from betaweight.wording.numbers import (
@@ -48,7 +49,7 @@ def interval_ends(interval: Interval, style: Style = "number", decimals: int | N
     if style != "number":
         return format_number(low, style), format_number(high, style)
     decimals = shared_decimals([interval]) if decimals is None else decimals
-    limits = format_number(low, style, decimals), format_number(high, style, decimals)
+    limits = _limit(low, decimals), _limit(high, decimals)
     if limits[0] == limits[1] and low and high and low < high:
         # Past about ten digits the gap is rounding noise.
         digits = 1 + math.ceil(math.log10(abs(high) / (high - low)))
@@ -58,6 +59,12 @@ def interval_ends(interval: Interval, style: Style = "number", decimals: int | N
             decimals = max(decimals, decimals_needed(high - low))
             return fixed(low, decimals), fixed(high, decimals)
     return limits
+
+
+def _limit(value: float | None, decimals: int) -> str:
+    """It is longer than the other limit only where it would otherwise print as zero."""
+    is_small = value and 0.5 < abs(value) * 10**decimals < 1
+    return fixed(value, decimals) if value and is_small else format_number(value, decimals=decimals)
 
 
 def format_interval(low: float | None, high: float | None, style: Style = "number", decimals: int | None = None) -> str:
@@ -87,6 +94,12 @@ def format_test(symbol: str, df: Iterable[float], value: float | None, p: float 
     """`F(2, 117) = 8.31, p < .001`, for prose."""
     name = stat(symbol) + f"({', '.join(format_number(one, 'df') for one in df)})"
     return statement(name, value, "statistic") + ", " + format_p(p)
+
+
+def f_text(test: Mapping[str, Any], prefix: str = "", symbol: str = "F") -> Spans:
+    """Of a record with `f`, `df1`, `df2` and `p`, each after the `prefix`. Nothing where the test is undefined."""
+    f, df1, df2, p = (test[prefix + key] for key in ("f", "df1", "df2", "p"))
+    return spans("") if f is None or p is None else format_test(symbol, (df1, df2), f, p)
 
 
 def stars(p: float | None) -> str:

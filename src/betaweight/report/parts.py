@@ -108,7 +108,7 @@ def shared_parts(context: Context, analyses: Sequence[Analysis]) -> list[Part]:
     def forest(_: Context) -> Iterator[Block]:
         from betaweight.report.plots import forest
 
-        return forest.figures(every)
+        return forest.figures([replace(side, context=side.context.in_steps) for side in every])
 
     builds: dict[str, tuple[str, Build]] = (
         {"across": ("Models", text), "models": ("Models", models)}

@@ -22,6 +22,8 @@ _CLAUSE = (
     r"|will|ever|if|i|i'm|my|we|you|r|please) |.*(\?|[,;:] |[.!]$| (is|are|you|your|should)\b)"
 )
 _ASIDE = r" \([^()]*\)"
+_MINOR = "a|an|and|as|at|but|by|for|if|in|nor|of|off|on|or|per|so|the|to|up|via|vs|yet"
+_TITLE_WORD = rf"\([^()]*\)|(?<![^\s“-])(?!(?:{_MINOR})\b)([a-z]{{2,}}(?:['’]s)?)(?![^\s,:?”-])"
 _WORD = r"[^\W_]+(?:['’][^\W_]+)?"
 
 # In a label that is all capitals, a word of up to three letters is taken for an acronym unless it is one of these.
@@ -71,14 +73,14 @@ def phrase_of(label: str, is_name: bool = False, german: bool = False) -> Phrase
 
 def with_unit(phrase: Phrase, unit: str) -> Phrase:
     """A unit that the user gave, which goes before any that the label has."""
-    unit = f"{unit}s" if is_word(f"{unit}s") else unit
+    unit = f"{unit}s" if re.fullmatch(f"(?i){_COUNTABLE}|{_ALSO_COUNTED}", unit) else unit
     full = f"{phrase.short} in {unit}" if is_word(unit) else f"{phrase.short} ({unit})"
     return phrase._replace(full=full, unit="percentage points" if unit == "%" else unit)
 
 
 def is_word(unit: str) -> bool:
     """Whether the unit has a singular, as "years" does and "ms" does not."""
-    return re.fullmatch(rf"(?i)({_COUNTABLE}|{_ALSO_COUNTED})s", unit) is not None
+    return re.fullmatch(rf"(?i)({_COUNTABLE}|{_ALSO_COUNTED}|degree|(?-i:[a-z]{{3,}}[^\Waeiosu]))s", unit) is not None
 
 
 def shouts(label: str) -> bool:
@@ -86,6 +88,15 @@ def shouts(label: str) -> bool:
     return (
         label.isupper() and " " in label and any(len(word) > 4 and word.isalpha() for word in re.findall(_WORD, label))
     )
+
+
+def sentence_case(label: str) -> str:
+    return label[0] + _calmed(label)[1:] if shouts(label) else label
+
+
+def title_case(text: str) -> str:
+    """As APA has it. A unit or a group in brackets, and a name such as log_pay or pH, keep their spelling."""
+    return re.sub(_TITLE_WORD, lambda word: word[0].capitalize() if word[1] else word[0], text)
 
 
 def level_phrase(level: str, shouted: bool) -> str:

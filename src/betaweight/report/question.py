@@ -24,7 +24,7 @@ def question_of(context: Context) -> Question:
     # A product among the covariates is not what the study is about.
     if products := [names for names in interactions(context.fit) if not focus or focus in names]:
         return Question.GROUPS if all(factors >= set(names) for names in products) else Question.MODERATION
-    predictors = {name for term in context.fit.terms for name, _ in context.formula.terms[term].parts}
+    predictors = set(context.predictors())
     if predictors and predictors <= factors and (predictors == {focus} or not (focus or spec.then or spec.searches)):
         return Question.GROUPS
     return Question.EXPOSURE if focus else Question.PREDICTORS

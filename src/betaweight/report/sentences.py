@@ -42,10 +42,10 @@ def clauses(items: Iterable[Text], last: str = "and") -> Spans:
     return series(items, last, mark=";")
 
 
-def predicates(items: Iterable[Text]) -> Spans:
+def predicates(items: Iterable[Text], last: str = "and") -> Spans:
     """Parts of a sentence that may hold an "and" of their own, so that even two need a comma."""
     kept = list(items)
-    return spans([kept[0], ", and ", kept[1]]) if len(kept) == 2 else series(kept)
+    return series(kept, last, mark="," if kept[2:] else ";")
 
 
 def percent(share: float) -> str:

@@ -11,7 +11,9 @@ def separators(count: int, last: str = "and", mark: str = ",") -> list[str]:
     """What stands before each item of a list, with APA's serial comma. Items that hold commas want ";" as `mark`."""
     if count < 2:
         return [""] * count
-    return ["", *[f"{mark} "] * (count - 2), f" {last} " if count == 2 and mark == "," else f"{mark} {last} "]
+    if count == 2:
+        return ["", f" {last} " if mark == "," else f", {last} "]
+    return ["", *[f"{mark} "] * (count - 2), f"{mark} {last} "]
 
 
 def listing(words: Iterable[str], last: str = "and", most: int = 8) -> str:

@@ -12,7 +12,6 @@ from betaweight.report.document import Figure, join
 from betaweight.report.plots import (
     calibration,
     confounding,
-    curves,
     effects,
     estimates,
     focus,
@@ -55,7 +54,7 @@ KINDS = {
     "coefficients": Kind(estimates.coefficient_figures, "coefficients", "a predictor"),
     "penalty_path": Kind(shrinkage.figures, "shrinkage", "ridge, lasso or elastic net"),
     "penalty_curve": Kind(shrinkage.figures, "shrinkage", "a penalty that cross-validation chose"),
-    "curve": Kind(curves.figures, "curves", "a spline, such as spline(x)"),
+    "curve": Kind(effects.spline_figures, "curves", "a spline, such as spline(x)"),
     "calibration": Kind(
         calibration.figures, "accuracy", "new cases that hold the outcome, or " + setting(show="validation")
     ),

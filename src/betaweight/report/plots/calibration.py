@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from betaweight.analysis.prediction.accuracy import DRAWN, Accuracy, apparent_accuracy, holds_outcome
+from betaweight.analysis.prediction.accuracy import Accuracy, apparent_accuracy, holds_outcome
 from betaweight.analysis.prediction.score import score_of
 from betaweight.report.context import Context
 from betaweight.report.document import Figure
@@ -16,7 +16,6 @@ from betaweight.report.plots.style import AMBER, BLUE, DASHED, GREY, INK
 from betaweight.report.question import Question, question_of
 
 _TITLE = "Calibration in the New Cases"
-_THINNED = f"At most {DRAWN:,} cases are drawn."
 _READING = (
     "The dashed line marks perfect predictions. The solid line is the calibration line, and the diamonds are the "
     "means of equal groups of cases."
@@ -26,14 +25,15 @@ _READING = (
 def figures(context: Context) -> Iterator[Figure]:
     new, outcome = context.analysis.new_cases, context.labels.outcome
     if new and not context.data.lacking and holds_outcome(score_of(context.fit), new):
-        yield figure(
-            "calibration", _TITLE, [_READING, _THINNED], lambda: _draw(context.analysis.value("accuracy"), outcome)
-        )
+        yield figure("calibration", _TITLE, [_READING], lambda: _draw(context.analysis.value("accuracy"), outcome))
     elif question_of(context) is Question.SCORE and _is_plain_sample(context):
         apparent = "These are the cases that the model was fitted to, so the agreement is optimistic."
-        reading = [_READING, apparent, _THINNED]
-        title = "Apparent Calibration"
-        yield figure("calibration", title, reading, lambda: _draw(apparent_accuracy(context.fit), outcome))
+        yield figure(
+            "calibration",
+            "Apparent Calibration",
+            [_READING, apparent],
+            lambda: _draw(apparent_accuracy(context.fit), outcome),
+        )
 
 
 def _is_plain_sample(context: Context) -> bool:
@@ -45,13 +45,14 @@ def _is_plain_sample(context: Context) -> bool:
 
 
 def calibration_figure(found: Accuracy, outcome: str) -> Figure:
-    return figure("calibration", _TITLE, [_READING, _THINNED], _draw, found, outcome)
+    return figure("calibration", _TITLE, [_READING], _draw, found, outcome)
 
 
 def _draw(found: Accuracy, outcome: str) -> Sheet:
     x, y = (each.to_numpy() for each in found.pairs.sort("predicted"))
     across, up = (spanning(f"{kind} {outcome}", x, y) for kind in ("Predicted", "Observed"))
-    plot = chart(across, up, legend=Legend("", ["Ideal", "Calibration line", "Group means"]), square=True)
+    note = f"{len(x):,} of the {found.n:,} cases are drawn." if len(x) < found.n else ""
+    plot = chart(across, up, legend=Legend("", ["Ideal", "Calibration line", "Group means"]), square=True, note=note)
     ends, own = np.array([across.low, across.high]), x[[0, -1]]
     intercept, slope = (found.measures[f"calibration_{name}"].value for name in ("intercept", "slope"))
     groups = np.array_split(np.c_[x, y], np.clip(len(x) // 10, 1, 10))

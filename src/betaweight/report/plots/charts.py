@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from betaweight.core.arrays import Array
 from betaweight.report.plots import lettering
 from betaweight.report.plots.panel import Box, Panel
-from betaweight.report.plots.scales import Scale, categories
+from betaweight.report.plots.scales import Scale, categories, spanning
 from betaweight.report.plots.sheet import LEGEND_MARK, Sheet, bottom_room, left_room
-from betaweight.report.plots.style import GREY, MARGIN, MOST_ROWS, NARROW, SMALL, TEXT, TICK_ROOM, TITLE_GAP, WIDE
+from betaweight.report.plots.style import BLUE, GREY, MARGIN, MOST_ROWS, NARROW, SMALL, TEXT, TICK_ROOM, TITLE_GAP, WIDE
 
 _GAP = 12.0
 _LEGEND_TEXT = 96.0
@@ -94,6 +95,23 @@ def chart(
     if note:
         sheet.text(note, MARGIN, MARGIN, va="bottom", color=GREY)
     return Chart(sheet, panels, legend)
+
+
+def intervals(
+    names: Sequence[str], axis: str, values: Sequence[Array], hollow: Array | None = None, **layout: Any
+) -> Sheet:
+    """A row for each estimate. `values` holds them and their two limits. With `hollow` dots, zero is marked too."""
+    (b, low, high), places = values, np.arange(len(names))
+    plot = rows(
+        names, spanning(axis, b, low, high, [] if hollow is None else 0, pad=0.07), layout.pop("texts", ()), **layout
+    )
+    plot.panel.segments("intervals", (low, high), (places, places), BLUE, 1.3)
+    filled = np.ones(len(b), bool) if hollow is None else ~hollow
+    plot.panel.dots("filled", b[filled], places[filled])
+    if hollow is not None:
+        plot.panel.plumb("zero", 0)
+        plot.panel.dots("hollow", b[hollow], places[hollow], mfc="white")
+    return plot.finish()
 
 
 def row_names(names: Sequence[str], room: float, height: float) -> tuple[Scale, float]:

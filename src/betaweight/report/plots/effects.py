@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,12 +11,12 @@ import polars as pl
 from betaweight.analysis.diagnostics.plotted_cases import plotted_cases
 from betaweight.analysis.effects import moderation
 from betaweight.analysis.effects.margins import predicted_at
+from betaweight.analysis.model.curves import curved
 from betaweight.core.arrays import Array
 from betaweight.design.design import Point
-from betaweight.fitting.settings import Setting, place_of, settings
+from betaweight.fitting.settings import settings
 from betaweight.report.context import Context
-from betaweight.report.document import Figure
-from betaweight.report.numbers import shared_decimals
+from betaweight.report.document import Figure, plain
 from betaweight.report.plots import lettering
 from betaweight.report.plots.charts import Legend, chart
 from betaweight.report.plots.panel import Panel
@@ -25,7 +26,7 @@ from betaweight.report.plots.scales import Scale, categories, spanning
 from betaweight.report.plots.sheet import Sheet
 from betaweight.report.plots.style import BLUE, DASHED, DOTTED, INK, SERIES, SMALL
 from betaweight.report.tables.effects import held_note
-from betaweight.wording.numbers import MINUS, format_number
+from betaweight.wording.numbers import MINUS
 
 MOST_LINES = len(SERIES)  # or panels
 MOST_LEVELS = 8  # along the axis
@@ -64,6 +65,11 @@ def _is_groups(context: Context, name: str) -> bool:
     return name in context.design.factors or context.data.profile[name].two_valued
 
 
+def spline_figures(context: Context) -> Iterator[Figure]:
+    splines = (name for name in curved(context.fit) if name in context.design.knots)
+    return (curve_figure(context, name, f"curve:{name}") for name in splines)
+
+
 def curve_figure(context: Context, name: str, key: str) -> Figure:
     shape = "curve" if moderation.is_curved(context.fit, name) else "line"
     turn = "A dotted line marks the turning point of a quadratic curve, if it lies within the data."
@@ -88,7 +94,7 @@ def _johnson_neyman_figure(context: Context, names: tuple[str, ...], name: str) 
         f"The panels hold {context.labels.variable(names[2])} fixed." if names[2:] else "",
         *_left_out(context, names),
     ]
-    key, title = ":".join([name, *names[1:]]), f"Johnson-Neyman Plot of {_product(context, names)}"
+    key, title = ":".join([name, *names[1:]]), f"Johnson–Neyman Plot of {_product(context, names)}"
     return figure(f"johnson_neyman:{key}", title, reading, _johnson_neyman, context, names, name)
 
 
@@ -116,7 +122,7 @@ def interaction_figure(context: Context, names: tuple[str, ...]) -> Figure:
     meaning = "The further the lines are from parallel, the stronger the interaction."
     if names[2:]:
         meaning = "A three-way interaction shows as a pattern that differs from panel to panel."
-    reading = [how, meaning, held_note(context, names), *_left_out(context, names)]
+    reading = [how, "" if context.paper else meaning, held_note(context, names), *_left_out(context, names)]
     title = f"Interaction of {_product(context, names)}"
     return figure(f"interaction:{':'.join(names)}", title, reading, _interaction, context, names)
 
@@ -136,19 +142,8 @@ def _conditions(context: Context, name: str, most: int = MOST_LINES) -> list[Con
         counts = dict(zip(factor.levels, factor.counts, strict=True))
         shown = (values[at] for at in largest([counts[each.where] for each in values], most))
         return [Condition(each.where, {name: each.value}, each.where) for each in shown]
-    return [Condition(_value_name(context, name, each), {name: each.value}, each.where) for each in values[:most]]
-
-
-def _value_name(context: Context, name: str, setting: Setting) -> str:
-    word = place_of(context.data, name, setting.where, setting.at)
-    if word is None:
-        return setting.where.replace("-", MINUS) if setting.where[0] == "-" else setting.where
-    return f"{word[0].upper()}{word[1:].replace('-', MINUS)} ({_in_units(context, name, setting.at)})"
-
-
-def _in_units(context: Context, name: str, value: Any) -> str:
-    decimals = shared_decimals([context.data.profile[name].sd])
-    return format_number(round(value, decimals) if decimals > 2 or abs(value) < 0.005 else value, "number", decimals)
+    label = partial(context.labels.setting, name)
+    return [Condition(plain(label(each.where, each.at)), {name: each.value}, each.where) for each in values[:most]]
 
 
 def _panels(context: Context, names: Sequence[str]) -> list[Condition]:
@@ -208,7 +203,7 @@ def curve_sheet(context: Context, name: str) -> Sheet:
     plot = chart(across, _with_headroom(up) if turns else up)
     plot.panel.band("band", at, found["ci_low"], found["ci_high"], INK, 0.12)
     plot.panel.line("curve", at, found["b"], INK, 1.5)
-    texts = [f"{turn['kind'].capitalize()} at {_in_units(context, name, turn['at'])}" for turn in turns]
+    texts = [f"{turn['kind'].capitalize()} at {context.labels.value(name, turn['at'])}" for turn in turns]
     cloud_of(context).draw(plot.panel, x, y, taken=_mark(plot.panel, [turn["at"] for turn in turns], texts))
     return plot.finish()
 
@@ -222,7 +217,7 @@ def _johnson_neyman(context: Context, names: tuple[str, ...], name: str) -> Shee
         at = np.union1d(even, bounds)
         points = ({**panel.point, moderator: value} for value in at)
         found = moderation.effect_along(context.fit, predictor, name, points).columns()
-        step = context.labels.step(predictor)
+        step = context.labels.step(predictor).size
         slopes.append((at, bounds, {key: found[key] * step for key in ("b", "ci_low", "ci_high")}))
     limits = (found[key] for *_, found in slopes for key in ("b", "ci_low", "ci_high"))
     y = spanning(_effect(context, predictor, name), *limits, 0)
@@ -231,7 +226,7 @@ def _johnson_neyman(context: Context, names: tuple[str, ...], name: str) -> Shee
     for drawn, (at, bounds, found) in zip(plot.panels, slopes, strict=True):
         drawn.level("zero", 0)
         _regions(drawn, at, bounds, found)
-        _mark(drawn, bounds, [_in_units(context, moderator, each) for each in bounds])
+        _mark(drawn, bounds, [context.labels.value(moderator, each) for each in bounds])
     return plot.finish()
 
 

@@ -10,12 +10,10 @@ from betaweight.core.arrays import Array
 from betaweight.report.context import Context
 from betaweight.report.document import Figure, rich
 from betaweight.report.numbers import shared_decimals
-from betaweight.report.plots.charts import rows
-from betaweight.report.plots.panel import Panel
+from betaweight.report.plots.charts import intervals
 from betaweight.report.plots.readings import about_zero, confidence, ends_only, figure, largest, only
-from betaweight.report.plots.scales import spanning
 from betaweight.report.plots.sheet import Sheet
-from betaweight.report.plots.style import BLUE, END_ROWS, MOST_ROWS
+from betaweight.report.plots.style import END_ROWS, MOST_ROWS
 from betaweight.report.tables.effects import held_note, means_word
 from betaweight.wording.numbers import format_number
 
@@ -44,7 +42,7 @@ def mean_figures(context: Context) -> Iterator[Figure]:
         reading = [
             f"Each dot is a level's predicted mean, with its {confidence(context)} interval.",
             held_note(context, [name]),
-            "The overlap of two intervals is not a test of their difference.",
+            "" if context.paper else "The overlap of two intervals is not a test of their difference.",
             ends_only(len(design.factors[name].levels), "levels, those with the highest and lowest means"),
         ]
         title = f"{means_word(context)} of {context.labels.outcome} by {context.labels.variable(name)}"
@@ -55,27 +53,16 @@ def _columns(table: pl.DataFrame, *names: str) -> list[Array]:
     return [table[name].to_numpy() for name in names]
 
 
-def _intervals(panel: Panel, low: Array, high: Array) -> None:
-    places = np.arange(len(low))
-    panel.segments("intervals", (low, high), (places, places), BLUE, 1.3)
-
-
 def _coefficients(context: Context) -> Sheet:
     table = plot_lines.standardized(context.fit).filter(~pl.col("name").is_in(list(context.design.spline_columns)))
     table = table[largest(table["part"].abs().to_numpy(), MOST_ROWS)]
     beta, low, high = _columns(table, "beta", "ci_low", "ci_high")
-    plot = rows(
-        [context.labels.coefficient(name) for name in table["name"]],
-        spanning("Standardized coefficient (β)", beta, low, high, 0),
-        [format_number(value, "statistic") for value in beta],
-        "β",
+    names, texts = (
+        list(map(context.labels.coefficient, table["name"])),
+        [format_number(each, "statistic") for each in beta],
     )
-    plot.panel.plumb("zero", 0)
-    _intervals(plot.panel, low, high)
-    places, clear = np.arange(len(beta)), (low > 0) | (high < 0) | np.isnan(low)
-    plot.panel.dots("excludes zero", beta[clear], places[clear])
-    plot.panel.dots("includes zero", beta[~clear], places[~clear], mfc="white")
-    return plot.finish()
+    hollow = (low <= 0) & (high >= 0)
+    return intervals(names, "Standardized coefficient (β)", (beta, low, high), hollow, texts=texts, header="β")
 
 
 def _means(context: Context, name: str) -> Sheet:
@@ -85,16 +72,12 @@ def _means(context: Context, name: str) -> Sheet:
         table = pl.concat([table.head(END_ROWS), table.clear(1), table.tail(END_ROWS)])
     mean, low, high = _columns(table, "mean", "ci_low", "ci_high")
     decimals = shared_decimals((high - low) / 2 if np.isfinite(high).any() else mean)
-    plot = rows(
+    texts = [
+        format_number(value, "number", decimals) or ("not estimable" if level is not None else "")
+        for level, value in table.select("level", "mean").rows()
+    ]
+    names, axis = (
         table["level"].fill_null("…").to_list(),
-        spanning(f"{means_word(context).capitalize()[:-1]} of {context.labels.outcome}", mean, low, high, pad=0.07),
-        [
-            format_number(value, "number", decimals) or ("not estimable" if level is not None else "")
-            for level, value in table.select("level", "mean").rows()
-        ],
-        "Mean",
-        title=context.labels.variable(name),
+        f"{means_word(context).capitalize()[:-1]} of {context.labels.outcome}",
     )
-    _intervals(plot.panel, low, high)
-    plot.panel.dots("means", mean, np.arange(len(mean)))
-    return plot.finish()
+    return intervals(names, axis, (mean, low, high), texts=texts, header="Mean", title=context.labels.variable(name))

@@ -8,12 +8,10 @@ import polars as pl
 from betaweight.report.context import Context
 from betaweight.report.document import Figure
 from betaweight.report.numbers import shared_decimals
-from betaweight.report.plots.charts import rows
+from betaweight.report.plots.charts import intervals
 from betaweight.report.plots.effects import curve_figure
 from betaweight.report.plots.readings import confidence, figure, only
-from betaweight.report.plots.scales import spanning
 from betaweight.report.plots.sheet import Sheet
-from betaweight.report.plots.style import BLUE
 from betaweight.report.prose.facts import predictors_of
 from betaweight.report.prose.focus import has_focus
 from betaweight.report.tables.focus import focus_label
@@ -48,11 +46,5 @@ def _estimates(context: Context, table: pl.DataFrame) -> Sheet:
     ]
     axis = f"Difference in {outcome}" + (f" per unit of {label}" if is_slope else "")
     decimals = shared_decimals((high - low) / 2 if np.isfinite(high).any() else b)
-    values = [format_number(each, "number", decimals) for each in b]
-    plot = rows(names, spanning(axis, b, low, high, 0, pad=0.07), values, "B", title="" if is_slope else label)
-    places, crude = np.arange(len(b)), (table["model"] == "crude").to_numpy()
-    plot.panel.plumb("zero", 0)
-    plot.panel.segments("intervals", (low, high), (places, places), BLUE, 1.3)
-    plot.panel.dots("adjusted", b[~crude], places[~crude])
-    plot.panel.dots("crude", b[crude], places[crude], mfc="white")
-    return plot.finish()
+    texts, crude = [format_number(each, "number", decimals) for each in b], (table["model"] == "crude").to_numpy()
+    return intervals(names, axis, (b, low, high), crude, texts=texts, header="B", title="" if is_slope else label)

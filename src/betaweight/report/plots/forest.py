@@ -37,14 +37,8 @@ def figures(sides: Sequence[Side]) -> Iterator[Figure]:
         "" if len(units) == 1 else "The axis is in standard deviations, on one scale for all.",
         only(_MOST_ROWS, len(lines), "estimates"),
     ]
-    yield figure(
-        "forest",
-        f"Coefficients in Each {'Group' if sides[0].context.analysis.group else 'Model'}",
-        reading,
-        _forest,
-        lines[:_MOST_ROWS],
-        len(units) == 1,
-    )
+    title = f"Coefficients in Each {'Group' if sides[0].context.analysis.group else 'Model'}"
+    yield figure("forest", title, reading, _forest, lines[:_MOST_ROWS], len(units) == 1)
 
 
 def _forest(lines: Sequence[Line], raw: bool) -> Sheet:
@@ -72,7 +66,7 @@ def _forest(lines: Sequence[Line], raw: bool) -> Sheet:
     labels = [_label(name, side, one_name, one_term) for name, side in lines]
     axis = f"Difference in {context.labels.outcome} (B)" if raw else "Standardized coefficient (β)"
     axis = "B, on a standardized scale that the groups share" if in_units and not raw else axis
-    title = context.labels.coefficient(lines[0][0]) if one_name else context.labels.term(records[0]["term"])
+    title = context.short_labels.coefficient(lines[0][0]) if one_name else context.labels.term(records[0]["term"])
     header = f"{'B' if in_units else 'β'} ({format_level(context.spec.level)} CI)"
     plot = rows(labels, spanning(axis, b, low, high, 0), values, header, title=title if one_term else "")
     plot.panel.plumb("zero", 0)

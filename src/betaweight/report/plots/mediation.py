@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 
 from betaweight.analysis.mediation.effects import along, conditions, interval
-from betaweight.analysis.mediation.section import equation_analyses
 from betaweight.analysis.mediation.system import Route, Shift, System, system_of
 from betaweight.core.arrays import Array
 from betaweight.design.design import Point
 from betaweight.fitting.settings import settings
 from betaweight.report.context import Context
-from betaweight.report.document import Figure, Text, rich
-from betaweight.report.numbers import STARS_NOTE, stars
+from betaweight.report.document import Figure, Text, plain, rich
+from betaweight.report.numbers import STARS_NOTE, shared_decimals, stars
 from betaweight.report.plots import lettering, residuals
 from betaweight.report.plots.charts import chart
 from betaweight.report.plots.diagram import Arrow, Diagram
@@ -24,8 +23,16 @@ from betaweight.report.plots.readings import confidence, figure, only
 from betaweight.report.plots.scales import categories, spanning
 from betaweight.report.plots.sheet import Sheet
 from betaweight.report.plots.style import BLUE, INK, MARGIN, TEXT, WIDE
-from betaweight.report.prose.mediation import basis, draws_phrase, has_mediation, value_of
+from betaweight.report.prose.mediation import (
+    basis,
+    draws_phrase,
+    effect_records,
+    equations_of,
+    focus_step,
+    has_mediation,
+)
 from betaweight.wording.numbers import format_number
+from betaweight.wording.words import listing
 
 _MOST_ARROWS, _MOST_LINES, _MOST_PANELS, _MOST_LEVELS = 28, 4, 6, 12
 _MOST_DASHED = 3
@@ -42,10 +49,10 @@ def figures(context: Context) -> Iterator[Figure]:
     for route in system.paths:
         for name in system.moderators([route]):
             yield _across_figure(context, route, name)
-    for each in equation_analyses(context.analysis):
-        for found in islice(residuals.figures(replace(context, analysis=each)), 1):
-            title = f"Residuals of the Equation of {context.labels.variable(each.outcome)}"
-            yield replace(found, name=f"mediator_residuals:{each.outcome}", title=title)
+    for each in equations_of(context)[:-1]:
+        for found in islice(residuals.figures(each), 1):
+            title = f"Residuals of the Equation of {each.labels.outcome}"
+            yield replace(found, name=f"mediator_residuals:{each.analysis.outcome}", title=title)
 
 
 def _arrows(system: System) -> list[tuple[str, str]]:
@@ -57,9 +64,15 @@ def _reading(context: Context) -> list[Text]:
     system = system_of(context.fit)
     varies = any(system.degrees(*pair) for pair in _arrows(system))
     moderators = _moderators(system)
+    stepped = [
+        context.labels.per_step(name)
+        for name in (system.focus, *system.mediators, *moderators)
+        if context.labels.step(name).per
+    ]
     covariates = context.formula.nodes.keys() - {*system.fits, system.focus, *moderators}
     return [
-        "Numbers are unstandardized coefficients.",
+        "Numbers are unstandardized coefficients"
+        + (f", for {listing(stepped)}." if stepped and context.paper else "."),
         rich("*c*′ is the direct effect{}.", rich(", and *c* the total") if _totals(context) else "")
         if system.direct
         else "",
@@ -86,7 +99,7 @@ def _boxed(system: System) -> list[str]:
 
 
 def _totals(context: Context) -> list[dict[str, Any]]:
-    return [row for row in context.records("mediation") if row["name"] == "total" and not row["moderator"]]
+    return [row for row in effect_records(context) if row["name"] == "total" and not row["moderator"]]
 
 
 def _places(system: System, height: float) -> tuple[dict[str, tuple[float, float]], float]:
@@ -124,23 +137,26 @@ def _diagram(context: Context) -> Sheet:
     return diagram.sheet()
 
 
-def _shown(b: float | None, p: float | None) -> str:
-    return format_number(b) + stars(p) or "—"
+def _shown(b: float | None, se: float | None, p: float | None, step: float = 1.0) -> str:
+    b, se = (None if each is None else each * step for each in (b, se))
+    return format_number(b, decimals=shared_decimals([b, se])) + stars(p) or "—"
+
+
+def _effect(row: dict[str, Any]) -> str:
+    return _shown(row["effect"], row["se"], row["p"])
 
 
 def _slopes(context: Context, source: str, target: str) -> str:
     system, lines = system_of(context.fit), []
     fit, is_direct = system.fits[target], (source, target) == system.direct
     totals = {row["level"]: row for row in _totals(context)}
-    directs = {
-        row["level"]: row for row in context.records("mediation") if row["name"] == "direct" and not row["moderator"]
-    }
+    directs = {row["level"]: row for row in effect_records(context) if row["name"] == "direct" and not row["moderator"]}
     for shift in system.shifts[:_MOST_LINES] if source == system.focus else [None]:
         found, level = fit.contrast(system.weights(fit, source, {}, shift)[None]), shift and shift.level
-        text = _shown(found.b[0], found.p[0])
+        text = _shown(found.b[0], found.se[0], found.p[0], context.labels.step(source).size if context.paper else 1)
         if is_direct:
-            text = f"c′ = {_shown(directs[level]['effect'], directs[level]['p']) if level in directs else text}"
-            text += f"  (c = {_shown(totals[level]['effect'], totals[level]['p'])})" if level in totals else ""
+            text = f"c′ = {_effect(directs[level]) if level in directs else text}"
+            text += f"  (c = {_effect(totals[level])})" if level in totals else ""
         lines.append(f"{lettering.wrap(level, _LEVEL_ROOM, 1)}: {text}" if level else text)
     inline = [*([system.focus] if system.natural else []), *([] if _boxed(system) else _moderators(system))]
     for at, name in enumerate(inline):
@@ -153,19 +169,19 @@ def _products(
 ) -> list[str]:
     """A line for each coefficient by which a moderator changes an arrow. One that needs a `later` one is left to it."""
     fit, lines = system_of(context.fit).fits[target], []
-    for column, b, p in zip(fit.estimated, fit.coefficients.b, fit.coefficients.p, strict=True):
+    for column, *found in zip(fit.estimated, fit.coefficients.b, fit.coefficients.se, fit.coefficients.p, strict=True):
         parts = {part.predictor: part for part in fit.design.columns[column].parts}
         if {source, moderator} <= parts.keys() and parts.keys().isdisjoint(later):
-            plain = {source} if named else {source, moderator}
+            bare = {source} if named else {source, moderator}
             words = [
                 part.level or (context.labels.variable(name) if part.name == name else part.name)
                 for name, part in parts.items()
-                if part.name not in plain
+                if part.name not in bare
             ]
             prefix = lettering.wrap(" × ".join(words), _LEVEL_ROOM, 1)
-            lines.append(
-                f"{'× ' if named or len(parts) > 2 else ''}{prefix}: {_shown(b, p)}" if words else _shown(b, p)
-            )
+            step = math.prod(context.labels.step(name).size for name in parts if context.paper)
+            shown = _shown(found[0], found[1], found[2], step)
+            lines.append(f"{'× ' if named or len(parts) > 2 else ''}{prefix}: {shown}" if words else shown)
     return lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES - 1], "…"]
 
 
@@ -175,7 +191,7 @@ def _panels(context: Context, route: Route, name: str) -> list[tuple[str, Shift,
     others = [other for other in system.moderators([route]) if other != name]
     for shift, (record, point) in product(system.shifts, conditions(system, others)):
         values = (
-            f"{context.labels.variable(each)} = {value_of(context, each, record['where'], record['at'])}"
+            f"{context.labels.variable(each)} = {plain(context.labels.setting(each, record['where'], record['at']))}"
             for each in others
         )
         panels.append((", ".join(filter(None, [shift.level, *values])), shift, point))
@@ -206,6 +222,7 @@ def _across(context: Context, route: Route, name: str) -> Sheet:
     panels = _panels(context, route, name)[:_MOST_PANELS]
     curves = [
         np.array([_limits(system, along(system, [route], shift, {**point, name: value})) for value in values]).T
+        * focus_step(context).size
         for _, shift, point in panels
     ]
     y = spanning(f"Indirect effect of {context.labels.variable(system.focus)}", *curves, 0)

@@ -44,11 +44,7 @@ def figures(context: Context) -> Iterator[Figure]:
             "runners-up, and the diamond is the choice. Below, the terms in each best model. Where several models "
             "score alike, the data do not single one out.",
             only(MOST_SIZES, len(best), "sizes, those nearest the choice"),
-            only(
-                MOST_ROWS,
-                len(terms),
-                "terms, those that are picked most often",
-            ),
+            only(MOST_ROWS, len(terms), "terms, those that are picked most often"),
         ]
         yield figure("subsets", "Best Subsets of Each Size", reading, _subsets, context)
 

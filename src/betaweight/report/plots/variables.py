@@ -11,7 +11,7 @@ from betaweight.core.arrays import Array
 from betaweight.errors import Unavailable
 from betaweight.report.document import Figure
 from betaweight.report.plots import lettering
-from betaweight.report.plots.charts import chart, rows
+from betaweight.report.plots.charts import chart, intervals, rows
 from betaweight.report.plots.normality import bars_sheet, histogram_sheet
 from betaweight.report.plots.panel import Panel
 from betaweight.report.plots.readings import figure, only
@@ -121,12 +121,8 @@ def means_plot(label: str, factor: str, groups: Sequence[Mapping[str, Any]], lev
     def draw() -> Sheet:
         if not (shown := groups[:MOST_ROWS]):
             raise _no_cases(label)
-        mean, low, high = (np.array([group[key] for group in shown]) for key in ("mean", "ci_low", "ci_high"))
-        plot = rows([group["level"] for group in shown], spanning(f"Mean of {label}", mean, low, high), title=factor)
-        places = np.arange(len(shown))
-        plot.panel.segments("intervals", (low, high), (places, places), BLUE)
-        plot.panel.dots("means", mean, places)
-        return plot.finish()
+        values = [np.array([group[key] for group in shown]) for key in ("mean", "ci_low", "ci_high")]
+        return intervals([group["level"] for group in shown], f"Mean of {label}", values, title=factor)
 
     reading = [
         f"Each group's mean, with its {format_level(level)} confidence interval.",

@@ -1,7 +1,7 @@
 """The results in words: a plain summary, and APA paragraphs to paste into a paper."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from betaweight.analysis.analysis import Analysis
@@ -56,28 +56,28 @@ def summary(analysis: Analysis) -> Text:
 def written_results(analysis: Analysis) -> WrittenResults:
     if analysis.error:
         return WrittenResults(_unfitted(analysis), [_unfitted(analysis)])
-    from betaweight.report.prose import checks, method, references, results
+    from betaweight.report.prose import checks, method, references, results, several
 
     brief, full = _telling(analysis), _telling(analysis, full=True)
     answer = map(paragraph, results.result_sentences(brief))
     short = paragraph([method.brief_method(brief), *answer, *checks.brief_checks(brief)])
-    said = [*method.method_sentences(full), *results.result_sentences(full), *checks.checks_sentences(full)]
-    long = introduce(map(paragraph, said))
+    said = map(paragraph, [*results.result_sentences(full), *checks.checks_sentences(full)])
+    long = introduce([*several.method_paragraphs([full]), *said])
     return WrittenResults(introduce([short])[0], [*long, *references.reference_list(long)])
 
 
-def paper_text(analyses: Sequence[Analysis]) -> PaperText:
+def paper_text(analyses: Sequence[Analysis], printed: Mapping[str, int]) -> PaperText:
     """Of one analysis, its groups or several models, of which one at least was fitted."""
     from betaweight.report.prose import references, several
 
-    contexts = [_telling(each, paper=True) for each in analyses if not each.error]
+    contexts = [replace(_telling(each), paper=True, printed=printed) for each in analyses if not each.error]
     method = [each for each in several.method_paragraphs(contexts) if each]
     said = introduce([*method, *several.result_paragraphs(contexts), *(_unfitted(e) for e in analyses[:12] if e.error)])
     return PaperText(said[: len(method)], said[len(method) :], references.reference_list(said))
 
 
-def _telling(analysis: Analysis, full: bool = False, paper: bool = False) -> Context:
-    return Context(analysis, full=full, paper=paper, introduced=analysis.data.formula.sources)
+def _telling(analysis: Analysis, full: bool = False) -> Context:
+    return Context(analysis, full=full, introduced=analysis.data.formula.sources)
 
 
 def _unfitted(analysis: Analysis) -> Spans:

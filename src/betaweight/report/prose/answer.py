@@ -54,7 +54,7 @@ def _fit(context: Context) -> Spans:
         return sentence(f"in {cases}, {subject} reproduced {context.names.outcome} exactly")
     verdict = "" if fit.p is None or context.significant(fit.p) else ", a share that could be due to chance"
     claim = f"in {cases}, {subject} accounted for {percent(fit.r2)} of {variance_phrase(context)}{verdict}, "
-    return sentence(claim, r2_text(context, fit.r2), f_test(fit.f, fit.df1, fit.df2, fit.p), _last_block(context))
+    return sentence(claim, r2_text(context, fit.r2), f_test(vars(fit)), _last_block(context))
 
 
 def _last_block(context: Context) -> Text:

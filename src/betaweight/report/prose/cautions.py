@@ -6,13 +6,7 @@ from betaweight.analysis.diagnostics.collinearity import VIF_NOTE
 from betaweight.report.context import Context
 from betaweight.report.document import Text, rich
 from betaweight.report.numbers import statement
-from betaweight.report.prose.facts import (
-    effects_of,
-    findings_by_code,
-    predictors_of,
-    records_of,
-    terms_by_name,
-)
+from betaweight.report.prose.facts import effects_of, findings_by_code, predictors_of, records_of, terms_by_name
 from betaweight.report.prose.phrases import noun_of, term_list
 from betaweight.report.sentences import in_series, percent, sentence
 from betaweight.wording.numbers import format_number

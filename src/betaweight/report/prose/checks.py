@@ -8,7 +8,7 @@ from betaweight.analysis.diagnostics.checks import Check, check_results
 from betaweight.analysis.finding import Finding
 from betaweight.report.context import Context
 from betaweight.report.document import Spans, Text, spans, stat
-from betaweight.report.numbers import format_p, format_test, statement
+from betaweight.report.numbers import f_text, format_p, format_test, statement
 from betaweight.report.prose import cautions
 from betaweight.report.prose.facts import bootstrap_rows, effects_of, findings_by_code, terms_by_name
 from betaweight.report.prose.phrases import term_list
@@ -36,7 +36,7 @@ _PROBLEM_NAMES = {
     "nonlinearity": "nonlinearity{}",
     "unequal_variance": "unequal variance",
     "non_normal": "non-normal residuals",
-    "outlier": "an outlier (which was retained)",
+    "outlier": "an outlier",
     "autocorrelation": "serial correlation",
     "missed_interaction": "an interaction{} that the model lacks",
     "repeated_cases": "rows that may not be independent",
@@ -55,9 +55,10 @@ def checks_method(context: Context) -> Iterator[Text]:
     checks = check_results(context.analysis) if _is_checked(context) and context.has_cases else {}
     if ran := [checks[key] for key in _CHECKS if checks and not _failed(checks[key])]:
         tests: list[Text] = [[_METHODS[each.name][0], cite(_METHODS[each.name][1])] for each in ran]
+        screen = ["a screen for omitted interactions"] if "missed_interaction" in findings_by_code(context) else []
         where = f" of imputation {context.imputations[0]}" if context.imputations else ""
         where = " of the complete cases" if context.data.pairs else where
-        yield sentence(f"the residuals{where} were checked with ", series([*tests, "Cook's distance"]))
+        yield sentence(f"the residuals{where} were checked with ", series([*tests, "Cook's distance", *screen]))
 
 
 def checks_sentences(context: Context) -> list[list[Text]]:
@@ -77,8 +78,9 @@ def brief_checks(context: Context) -> Iterator[Text]:
     where = f"in the equation of {context.names.outcome}, " if context.spec.mediator else ""
     if not context.has_cases:
         yield sentence("the residuals could not be checked", found and f"; diagnostics pointed to {found}")
-    elif claims := [each for each in (found and f"diagnostics pointed to {found}", _unflagged(context, found)) if each]:
-        yield sentence(where, "; ".join(claims))
+    else:
+        claims = filter(None, (found and f"diagnostics pointed to {found}", _unflagged(context, found)))
+        yield from (sentence("" if at else where, claim) for at, claim in enumerate(claims))
     yield from (*_mediators(context), *cautions.robustness(context))
 
 
@@ -87,7 +89,7 @@ def _unflagged(context: Context, found: str) -> str:
     tests = {_CHECKS[key]: check.p for key, check in _judged(context).items()}
     rest = {noun: p for (code, noun), p in tests.items() if code not in findings_by_code(context)}
     if slight := [noun for noun, p in rest.items() if context.significant(p)]:
-        return f"the residuals showed significant but minor signs of {in_series(slight)}"
+        return f"the residuals {'also ' if found else ''}showed significant but minor signs of {in_series(slight)}"
     return f"the residuals showed no significant sign of {in_series(rest, 'or')}" if rest and not found else ""
 
 
@@ -105,9 +107,9 @@ def _problems(context: Context, findings: Sequence[Finding]) -> str:
         noun = _PROBLEM_NAMES[code].format(
             about and (f" (in {about})" if code == "nonlinearity" else f" between {about}")
         )
-        is_allowed = code == "unequal_variance" and context.spec.se_kind != "classical"
-        nouns.append(f"{noun} (which the standard errors allow for)" if is_allowed else noun)
-    return in_series(nouns)
+        allow = "do not allow" if context.spec.se_kind == "classical" else "allow"
+        nouns.append(f"{noun} (which the standard errors {allow} for)" if code == "unequal_variance" else noun)
+    return in_series(nouns) + ("; the flagged cases were retained" if found.keys() & {"outlier", "influential"} else "")
 
 
 def _mediators(context: Context) -> Iterator[Text]:
@@ -117,7 +119,7 @@ def _mediators(context: Context) -> Iterator[Text]:
             yield sentence(f"in the equation of {context.names(name)}, diagnostics pointed to {problems}")
     for each in (each for each in found if each.code == "mediator_interaction"):
         focus, mediator = map(context.names, each.about)
-        test = format_test("F", (each.evidence["df1"], each.evidence["df2"]), each.evidence["f"], each.evidence["p"])
+        test = f_text(each.evidence)
         yield sentence(f"the model omits an interaction of {focus} and {mediator} that the data suggest, ", test)
 
 
@@ -239,12 +241,7 @@ def _outlier(context: Context, check: Check) -> Spans:
     return sentence(claim, " (", _test(check), ") and was retained")
 
 
-_PROBLEMS = {
-    "reset": _nonlinearity,
-    "breusch_pagan": _unequal_variance,
-    "shapiro_wilk": _non_normal,
-    "outlier": _outlier,
-}
+_PROBLEMS = dict(zip(_CHECKS, (_nonlinearity, _unequal_variance, _non_normal, _outlier), strict=True))
 
 
 def _not_run(context: Context, checks: Mapping[str, Check]) -> Iterator[Text]:

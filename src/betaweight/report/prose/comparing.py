@@ -41,8 +41,8 @@ def versus_sentences(context: Context, subject: str = "this model") -> Iterator[
     for test, new, base in ((found.adds, subject, other), (found.lacks, other, subject)):
         if test and test.p is not None:
             verb = "improved" if context.significant(test.p) else "did not significantly improve"
-            claim = f"adding the further terms of {new} to {base} {verb} the fit"
-            yield sentence(claim, f_test(test.f, test.df1, test.df2, test.p))
+            claim = f"the terms that {new} adds to {base} {verb} the fit"
+            yield sentence(claim, f_test(vars(test)))
 
 
 def holm_sentences(context: Context) -> Iterator[Text]:
@@ -59,7 +59,7 @@ def slope_sentences(context: Context, tests: pl.DataFrame) -> Spans:
     for row in (tests.filter(pl.col("term").is_in(holding)) if holding else tests.tail(1)).to_dicts():
         subject = f"the association with {term_list(context, [row['term']], 1)}" if row["term"] else "the slopes"
         verb = "differed significantly" if context.significant(row["p"]) else "did not differ significantly"
-        if test := f_test(row["f"], row["df1"], row["df2"], row["p"]):
+        if test := f_test(row):
             said.append(sentence(f"{subject} {verb} between the groups", test))
     return paragraph(said)
 

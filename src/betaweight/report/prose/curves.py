@@ -9,7 +9,7 @@ from betaweight.report.prose.evidence import differences, f_test, verdict_of
 from betaweight.report.prose.facts import Coefficient, Record, of_kind, records_of
 from betaweight.report.prose.focus import has_focus
 from betaweight.report.prose.phrases import held_typical, partners_of
-from betaweight.report.prose.units import observed_range, position
+from betaweight.report.prose.units import observed_range, place, position
 from betaweight.report.sentences import sentence
 
 
@@ -22,16 +22,17 @@ def curve_sentences(context: Context, names: list[str]) -> Iterator[Text]:
     for row in [row for row in curve_tests(context) if row["predictor"] in names][: context.most(4, 20)]:
         name, is_bent = row["predictor"], context.significant(row["p"])
         yield _tests(context, row)
-        if is_bent or (row["knots"] and context.significant(row["whole_p"])):
+        if is_bent or ((row["knots"] or context.paper) and context.significant(row["whole_p"])):
             yield from _differences(context, name)
         if is_bent and not row["knots"]:
-            yield from _turning_point(context, name)
+            yield from (
+                turn_sentence(context, each) for each in context.records("turning_points") if each["predictor"] == name
+            )
 
 
 def _tests(context: Context, row: Record) -> Spans:
     def verdict(prefix: str) -> Text:
-        f, df1, df2, p = (row[prefix + key] for key in ("f", "df1", "df2", "p"))
-        return [verdict_of(context, p), f_test(f, df1, df2, p)]
+        return [verdict_of(context, row[f"{prefix}p"]), f_test(row, prefix=prefix)]
 
     name = row["predictor"]
     products = ", its interactions included," if partners_of(context, name, [name]) else ""
@@ -47,27 +48,23 @@ def _differences(context: Context, name: str) -> Iterator[Text]:
         rows = [each for each in rows if each["moderator"]]
     conditions = dict.fromkeys((each["moderator"], each["where"], each["moderator_at"]) for each in rows)
     for moderator, where, at in conditions if len(rows) <= context.most(6, 9) else ():
-        opening = ""
-        if moderator and at is None:
-            opening = f"in {context.names.group(moderator, where, named=True)}, "
-        elif moderator:
-            opening = f"with {context.names(moderator)} at {position(context, moderator, at)}, "
+        opening = [place(context, {"moderator": moderator, "where": where, "at": at}), ", "] if moderator else []
         own = (each for each in rows if (each["moderator"], each["where"]) == (moderator, where))
         places = [
             (Coefficient.of(each, "difference", versus=""), f"at {position(context, name, each['at'])}") for each in own
         ]
         start = f"{context.names(name)} at {position(context, name, rows[0]['versus'])}"
-        yield sentence(f"{opening}relative to {start}, ", differences(context, places))
+        yield sentence(opening, f"relative to {start}, ", differences(context, places))
 
 
-def _turning_point(context: Context, name: str) -> Iterator[Text]:
+def turn_sentence(context: Context, row: Record) -> Spans:
+    name = row["predictor"]
     noun, span = context.names(name), observed_range(context, name)
     opening = held_typical(context, partners_of(context, name, [name]))
-    for row in (row for row in context.records("turning_points") if row["predictor"] == name):
-        if not row["inside"]:
-            yield sentence(opening, f"the fitted curve did not turn within the observed range of {noun} ({span})")
-            continue
-        unit = " days" if context.names.is_date(name) else ""
-        error: Text = "" if row["se"] is None else [" (", statement("SE", row["se"]), unit, ")"]
-        claim = f"the fitted curve reached its {row['kind']} with {noun} at {position(context, name, row['at'])}"
-        yield sentence(opening, claim, error, f", within the observed range of {span}")
+    unit = " days" if context.names.is_date(name) else ""
+    error: Text = "" if row["se"] is None else [" (", statement("SE", row["se"]), unit, ")"]
+    turn: Text = [f"its {row['kind']} with {noun} at {position(context, name, row['at'])}", error]
+    if row["inside"]:
+        return sentence(opening, "the fitted curve reached ", turn, f", within the observed range of {span}")
+    beyond: Text = "" if context.introduced else ["; it would reach ", turn]  # a text does not extrapolate
+    return sentence(opening, f"the fitted curve did not turn within the observed range of {noun} ({span})", beyond)

@@ -8,9 +8,10 @@ from math import isnan
 
 from betaweight.report.context import Context
 from betaweight.report.document import Interval, Spans, Text, join, spans
-from betaweight.report.numbers import format_ci, format_p, format_test, shared_decimals, statement
-from betaweight.report.prose.facts import Coefficient, Effect, bootstrap_rows
+from betaweight.report.numbers import f_text, format_ci, format_p, format_test, statement
+from betaweight.report.prose.facts import Coefficient, Effect, Record, bootstrap_rows
 from betaweight.report.prose.units import AS_IS, Step, gap_of, ratio_of, unlogged
+from betaweight.report.question import Question, question_of
 from betaweight.report.sentences import series
 from betaweight.wording.words import counted
 
@@ -20,10 +21,10 @@ def differences(context: Context, rows: Iterable[tuple[Coefficient, Text]], step
 
     An inconclusive difference gets no direction.
     """
+    sized = [(size_of(context, row, step), row, place) for row, place in rows]
     parts: list[Text] = []
-    size = ""
-    for row, place in rows:
-        verb, size = "" if size else "averaged ", size_of(context, row, step)
+    for size, row, place in sized:
+        verb = "" if parts and all(each[0] for each in sized) else "averaged "
         doubt = "could not be compared" if row.p is None else "did not clearly differ"
         parts.append([verb + size if size else doubt, " ", place, evidence_of(context, row, step)])
     return f"{unlogged(context)} " + listed(context, parts)
@@ -32,7 +33,7 @@ def differences(context: Context, rows: Iterable[tuple[Coefficient, Text]], step
 def size_of(context: Context, row: Coefficient, step: Step = AS_IS) -> str:
     """Such as "3.10 points higher", or nothing where the test leaves the direction open."""
     scaled = _scaled(row, step.size)
-    return gap_of(context, scaled.b, _decimals(scaled)) if context.significant(row.p) else ""
+    return gap_of(context, scaled.b, decimals_of(context, scaled)) if context.significant(row.p) else ""
 
 
 def listed(context: Context, parts: Iterable[Text], last: str = "and") -> Spans:
@@ -45,10 +46,10 @@ def evidence_of(context: Context, row: Coefficient, step: Step = AS_IS, tested: 
     if isnan(row.b):
         return spans("")
     row, level = _scaled(row, step.size), context.spec.level
-    decimals, ratio = _decimals(row), ratio_of(context, row.b)
+    decimals, ratio = decimals_of(context, row), ratio_of(context, row.b)
     estimate = statement("B" if row.symbol == "B" else spans(row.symbol), row.b, decimals=decimals)
-    parts: list[Text] = [of, [estimate, f" {step.per}" if step.size != 1 else ""]]
-    if row.p is not None and context.full:
+    parts: list[Text] = [of, [estimate, f" per {step.per}" if step.size != 1 else ""]]
+    if row.p is not None and (context.full or row.ci_low is None):
         parts.append(statement("SE", row.se, decimals=decimals))
     if context.full or not ratio:
         parts.append(interval_text(context, row.ci_low, row.ci_high, decimals))
@@ -57,8 +58,10 @@ def evidence_of(context: Context, row: Coefficient, step: Step = AS_IS, tested: 
         parts.append(f"bootstrap {limits}")
     if ratio and row.ci_low is not None and row.ci_high is not None:
         low, high = ratio_of(context, row.ci_low), ratio_of(context, row.ci_high)
-        parts += [statement(spans("ratio"), ratio, decimals=3), format_ci(low, high, level, decimals=3)]
-    if row.beta is not None and not (row.level or step.is_pair) and context.formula.intercept:
+        digits = context.decimals(ratio, Interval(low, high))
+        parts += [statement(spans("ratio"), ratio, decimals=digits), format_ci(low, high, level, decimals=digits)]
+    is_beside = context.paper and (context.group or context.analysis.siblings)  # whose table has no β
+    if row.beta is not None and not (row.level or step.pair or is_beside) and context.formula.intercept:
         parts.append(statement("β", row.beta, "statistic"))
     if row.d is not None:
         parts.append(statement("d", row.d, "statistic"))
@@ -72,8 +75,8 @@ def term_evidence(context: Context, effect: Effect, step: Step = AS_IS) -> Spans
     """A term's F test, or its one coefficient."""
     if (test := effect.omnibus) is None:
         return evidence_of(context, effect.first if effect.kind == "slope" else effect.first._replace(beta=None), step)
-    text = f_test(test.f, test.df, test.df2, test.p)
-    if text and test.partial_eta2 is not None:
+    text = f_test(test._asdict())
+    if text and test.partial_eta2 is not None and (context.full or question_of(context) is Question.GROUPS):
         text += [", ", statement(spans("partial η²"), test.partial_eta2, "r2")]
     return text
 
@@ -99,9 +102,10 @@ def r2_text(context: Context, value: float, prefix: str = "") -> Spans:
     return ("" if context.formula.intercept else "uncentred ") + statement(symbol, value, "r2")
 
 
-def f_test(f: float | None, df1: float, df2: float, p: float | None, symbol: str = "F") -> Spans:
+def f_test(test: Record, symbol: str = "F", prefix: str = "") -> Spans:
     """After a comma, or nothing where the test is undefined."""
-    return spans("") if f is None or p is None else ", " + format_test(symbol, (df1, df2), f, p)
+    text = f_text(test, prefix, symbol)
+    return ", " + text if text else text
 
 
 def _scaled(row: Coefficient, size: float) -> Coefficient:
@@ -109,10 +113,5 @@ def _scaled(row: Coefficient, size: float) -> Coefficient:
     return row._replace(**{key: getattr(row, key) * size for key in known})
 
 
-def _decimals(row: Coefficient) -> int:
-    """The standard error sets them, as a coefficient may be near zero by luck."""
-    if not row.se:
-        return shared_decimals([row.b])
-    decimals = shared_decimals([row.se, Interval(row.ci_low, row.ci_high)])
-    # One more keeps a small coefficient from printing longer than its interval.
-    return decimals + 1 if 0.1 <= abs(row.b) * 10**decimals < 1 and decimals < 6 else decimals
+def decimals_of(context: Context, row: Coefficient) -> int:
+    return context.decimals(row.b, row.se, Interval(row.ci_low, row.ci_high))

@@ -11,7 +11,6 @@ from betaweight.analysis.finding import Finding
 from betaweight.analysis.findings.review import findings
 from betaweight.analysis.term_tests import term_tests
 from betaweight.caching import remembered
-from betaweight.design.design import Design
 from betaweight.design.formula import Term
 from betaweight.errors import InputError
 from betaweight.expressions.tree import names_in
@@ -61,7 +60,7 @@ class Coefficient(NamedTuple):
 
 class Omnibus(NamedTuple):
     f: float | None
-    df: int
+    df1: int
     df2: float
     p: float | None
     partial_eta2: float | None = None
@@ -112,7 +111,7 @@ class Effect:
 def effects_of(context: Context) -> list[Effect]:
     """In the order typed. A term whose columns are all aliased has no effect."""
     analysis, fit = context.analysis, context.fit
-    formula, coefficients = fit.design.formula, _coefficients(analysis)
+    formula, coefficients = fit.design.formula, _coefficients(context)
     estimated = [index for index in fit.terms if formula.terms[index].name in coefficients]
     above: dict[int, list[Term]] = {}
     for whole in estimated:
@@ -120,7 +119,7 @@ def effects_of(context: Context) -> list[Effect]:
             above.setdefault(part, []).append(formula.terms[whole])
     tests = {}
     if above or any(len(own) > 1 for own in coefficients.values()):
-        rows = term_tests(fit, sums_type(context)).select("term", *Omnibus._fields).rows()
+        rows = term_tests(fit, sums_type(context)).select("term", "f", "df", *Omnibus._fields[2:]).rows()
         tests = {term: Omnibus(*numbers) for term, *numbers in rows}
     kinds, effects = _Kinds(analysis, estimated), []
     for index in estimated:
@@ -177,16 +176,14 @@ def clearest(effects: list[Effect], most: int) -> list[Effect]:
     return [effect for effect in effects if effect.term.name in kept]
 
 
-def _coefficients(analysis: Analysis) -> dict[str, list[Coefficient]]:
-    design, table = analysis.fit.design, analysis.models[-1].coefficients
+def _coefficients(context: Context) -> dict[str, list[Coefficient]]:
+    design, table = context.fit.design, context.model.coefficients
     columns = {column.name: column for column in design.columns[1 : design.outcome]}
     found: dict[str, list[Coefficient]] = {}
     for row in table.drop_nulls("b").iter_rows(named=True):
         if column := columns.get(row["name"]):
             part = next((part for part in column.parts if part.level is not None), None)
-            pair: dict[str, Any] = (
-                {"level": part.level, "versus": reference_level(design, part.predictor)} if part else {}
-            )
+            pair: dict[str, Any] = {"level": part.level, "versus": context.reference(part.predictor)} if part else {}
             found.setdefault(column.term, []).append(Coefficient.of(row, name=row["name"], **pair))
     return found
 
@@ -230,11 +227,6 @@ def _one_below(term: Term) -> list[frozenset[tuple[str, int]]]:
 @remembered
 def terms_by_name(context: Context) -> dict[str, Term]:
     return {term.name: term for term in context.formula.terms}
-
-
-def reference_level(design: Design, name: str) -> str:
-    factor = design.factors[name]
-    return factor.levels[factor.reference]
 
 
 def is_optimistic(context: Context) -> bool:

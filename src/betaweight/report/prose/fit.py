@@ -9,7 +9,7 @@ from betaweight.report.document import Spans, Text, rich
 from betaweight.report.numbers import format_ci, statement
 from betaweight.report.prose.evidence import f_test, interval_text, r2_text
 from betaweight.report.prose.facts import effects_of, findings_by_code, is_optimistic, terms_by_name
-from betaweight.report.prose.phrases import group_of, term_list, variance_phrase, weighted_word
+from betaweight.report.prose.phrases import group_of, model_name, term_list, variance_phrase, weighted_word
 from betaweight.report.sentences import in_series, percent, sentence, series
 from betaweight.spec import SEARCHES
 from betaweight.wording.numbers import format_limit
@@ -62,7 +62,7 @@ def _overall(context: Context) -> Iterator[Text]:
         yield from (why_no_predictors(context) if terms_by_name(context) else "", mean_alone(context))
         return
     subject = "the final model" if context.spec.then or context.selected else "the model"
-    subject = "the outcome's equation" if context.spec.mediator else subject
+    subject = "the outcome's equation" if context.spec.mediator else model_name(context) or subject
     if context.perfect:
         yield sentence(f"{subject} reproduced {context.names.outcome} exactly, ", r2_text(context, fit.r2))
         yield PERFECT
@@ -71,7 +71,7 @@ def _overall(context: Context) -> Iterator[Text]:
     # The interval assumes independent cases of equal variance and a model fixed beforehand.
     if context.full and not context.selected and context.spec.se_kind == "classical" and fit.r2_ci_high is not None:
         numbers += [", ", format_ci(fit.r2_ci_low, fit.r2_ci_high, context.spec.level, "r2")]
-    numbers += [", adjusted ", statement("R²", fit.adj_r2, "r2"), f_test(fit.f, fit.df1, fit.df2, fit.p)]
+    numbers += [", adjusted ", statement("R²", fit.adj_r2, "r2"), f_test(vars(fit))]
     found = sum(effect.significant for effect in effects_of(context))
     if fit.p is None:
         yield sentence(f"{subject} ", numbers, "; these standard errors allow no overall test")
@@ -111,8 +111,8 @@ def _block(context: Context, opening: str, model: Model, before: Model | None) -
     if before is None or not before.terms:
         claim = f"{terms} accounted for {percent(change.r2)} of {variance_phrase(context)}"
         claim += ", which was not significant, " if is_doubtful else ", "
-        return sentence(opening, claim, r2_text(context, change.r2), f_test(change.f, change.df1, change.df2, change.p))
-    numbers = ", " + r2_text(context, change.r2, "Δ") + f_test(change.f, change.df1, change.df2, change.p, "ΔF")
+        return sentence(opening, claim, r2_text(context, change.r2), f_test(vars(change)))
+    numbers = ", " + r2_text(context, change.r2, "Δ") + f_test(vars(change), "ΔF")
     if model.removed:
         verdict = "did not significantly worsen" if is_doubtful else "changed" if change.p is None else "worsened"
         return sentence(opening, f"removing {terms} {verdict} the fit", numbers)

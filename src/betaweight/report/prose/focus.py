@@ -12,7 +12,7 @@ from betaweight.report.prose.evidence import differences, evidence_of, size_of, 
 from betaweight.report.prose.facts import Effect, effects_of, predictors_of, with_rows
 from betaweight.report.prose.phrases import held_typical, partners_of
 from betaweight.report.prose.predictors import claims, held_for, joined
-from betaweight.report.prose.units import AS_IS, position, step_of
+from betaweight.report.prose.units import AS_IS, position, step_of, unlogged
 from betaweight.report.sentences import in_series, sentence
 
 
@@ -44,7 +44,7 @@ def crude_sentence(context: Context) -> Iterator[Spans]:
         step = step_of(context, effect.variable) if effect.kind == "slope" else AS_IS
         size = size_of(context, effect.first, step)
         claim = [
-            f"it averaged {size}" if size else "there was no clear association",
+            f"{unlogged(context)} averaged {size}" if size else "there was no clear association",
             evidence_of(context, effect.first, step),
         ]
     yield sentence("without the covariates, " if context.spec.has("adjust") else "without adjustment, ", claim)

@@ -43,7 +43,7 @@ def hypotheses(context: Context) -> Iterator[Text]:
             interval = interval_text(context, row["ci_low"], row["ci_high"], decimals)
             gap = f"; {what} was estimated at {estimate}, {interval}"
         verb = "rejected" if context.significant(row["p"]) else "did not reject"
-        test = f_test(row["f"], row["df1"], row["df2"], row["p"])
+        test = f_test(row)
         yield sentence(f"A test of the coefficients {verb} {hypothesis}", test, gap)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from betaweight.analysis.effects.means import factor_sets
 from betaweight.report.context import Context
 from betaweight.report.document import Text
-from betaweight.report.numbers import shared_decimals
 from betaweight.report.prose.evidence import differences, evidence_of, verdict_of
 from betaweight.report.prose.facts import Coefficient, predictors_of, records_of
 from betaweight.report.prose.phrases import held_typical, partners_of
@@ -28,16 +27,15 @@ def mean_sentences(context: Context, names: Sequence[str]) -> Iterator[Text]:
         if not 0 < len(rows) <= _MOST_CELLS:
             continue
         field = "geometric_mean" if "geometric_mean" in rows[0] else "mean"
-        decimals = shared_decimals(row["se" if field == "mean" else field] for row in rows)
+        decimals = min(context.decimals(row[field] or 0.0, row["se"] if field == "mean" else None) for row in rows)
         shown = [format_number(row[field], decimals=decimals) or "unknown" for row in rows]
         kind = ("adjusted " if len(predictors_of(context)) > len(own) else "") + field.replace("_", " ")
         unit = context.names.unit(context.analysis.outcome)
         subject, last = f"the {kind} of {unlogged(context)}{f', in {unit},' if unit else ''} was ", own[-1]
         groups = [
-            context.names.group(last, level, named=not at)
-            for at, level in enumerate(context.design.factors[last].levels)
+            context.names.among(last, each, not at) for at, each in enumerate(context.design.factors[last].levels)
         ]
-        parts = [f"{in_series(shown[at :: len(groups)])} in {group}" for at, group in enumerate(groups)]
+        parts = [f"{in_series(shown[at :: len(groups)])} {group}" for at, group in enumerate(groups)]
         if len(own) == 2:
             levels = in_series(context.names.level(own[0], each) for each in context.design.factors[own[0]].levels)
             subject = f"for the {levels} groups of {context.names(own[0])}, in that order, {subject}"
@@ -48,8 +46,8 @@ def comparison_sentences(context: Context, names: Sequence[str]) -> Iterator[Tex
     method = METHODS.get(context.spec.adjust)
     for name in (name for name in names if len(context.design.factors[name].levels) > 2):
         pairs = [row for row in records_of(context, "comparisons") if row["term"] == name and row["p"] is not None]
-        found = [Coefficient.of(row, "difference", p=row["p_adjusted"], t=None) for row in pairs]
-        found = [row for row in found if context.significant(row.p)]
+        every = [Coefficient.of(row, "difference", p=row["p_adjusted"], t=None) for row in pairs]
+        found = [row for row in every if context.significant(row.p)]
         share = "all" if len(found) == len(pairs) else f"{how_many(len(found))} of the"
         counted = f"{share} {spelled(len(pairs), 'comparison')}"
         counted = (
@@ -57,8 +55,11 @@ def comparison_sentences(context: Context, names: Sequence[str]) -> Iterator[Tex
         )
         how = f"after {method}'s adjustment" if method else "without adjustment for their number"
         claim = f"{counted} by {context.names(name)} reached significance {how}"
-        places = [(row, between(context, name, row)) for row in found] if len(found) <= _MOST_PAIRS else []
-        sizes: Text = [": ", differences(context, places)] if places else ""
+        told, opening = found if every[2:] else sorted(every, key=lambda row: row not in found), ": "
+        if len(found) > _MOST_PAIRS:
+            told, opening = [max(found, key=lambda row: abs(row.b))], "; in the largest, "
+        places = [(row, between(context, name, row, row in found)) for row in told]
+        sizes: Text = [opening, differences(context, places)] if places else ""
         yield sentence(held_typical(context, partners_of(context, name)), claim, sizes) if pairs else ""
 
 

@@ -37,7 +37,7 @@ def _drawing(context: Context, found: Imputation) -> Iterator[Text]:
     yield sentence(
         f"on the assumption that they were missing at random, they were imputed {found.m} times by chained equations",
         cite("van Buuren, 2018"),
-        f", with {found.rounds} rounds and seed {found.seed}",
+        f", with {found.rounds} iterations and seed {found.seed}",
         ", separately in each group" if context.analysis.group else "",
     )
     used = ["all variables of the analysis"]
@@ -48,8 +48,8 @@ def _drawing(context: Context, found: Imputation) -> Iterator[Text]:
         used.append(f"a random intercept for each {'cluster' if data.cluster else 'stratum'}")
     yield sentence(f"the imputation model held {in_series(used)}")
     ways = {
-        "matching": "numbers were drawn by Bayesian linear regression with the residuals of matched cases",
-        "logistic": "categories were drawn by Bayesian logistic regression",
+        "matching": "numeric variables were imputed by Bayesian linear regression with the residuals of matched cases",
+        "logistic": "categorical variables were imputed by Bayesian logistic regression",
     }
     yield sentence(in_series(way for kind, way in ways.items() if methods.str.starts_with(kind).any()))
     if weighted := tuple(found.variables.filter(methods.str.ends_with("weighted"))["name"]):
@@ -63,7 +63,7 @@ def _drawing(context: Context, found: Imputation) -> Iterator[Text]:
     yield sentence(
         "the means and standard deviations of the imputed values ",
         "showed no drift" if found.settled else "were still drifting",
-        " in the second half of the rounds",
+        " in the second half of the iterations",
     )
 
 
@@ -78,9 +78,9 @@ def imputation_results(context: Context) -> Iterator[Text]:
     if not slopes:
         return
     low, high = (format_number(each, "bounded") for each in (min(slopes), max(slopes)))
-    yield sentence(
-        f"the coefficients' fraction of missing information was {low if low == high else f'between {low} and {high}'}"
-    )
+    where = f" in the equation of {context.names.outcome}" if context.spec.mediator else ""
+    share = low if low == high else f"between {low} and {high}"
+    yield sentence(f"the fraction of missing information of the slopes{where} was {share}")
     pooled = {each["name"]: each for each in context.model.coefficients.to_dicts()}
     complete = [
         each for each in context.records("complete_cases") if each["name"] != INTERCEPT and each["p"] is not None
@@ -91,10 +91,9 @@ def imputation_results(context: Context) -> Iterator[Text]:
         if (significant := context.significant(each["p"])) != context.significant(pooled[each["name"]]["p"])
         or (significant and each["b"] * pooled[each["name"]]["b"] < 0)
     ]
-    where = f" in the equation of {context.names.outcome}" if context.spec.mediator else ""
     if complete:
         verdict = f"differed in significance or direction for {in_series(differing, most=6)}"
         yield sentence(
             f"an analysis of the {spelled(complete[0]['n'], 'complete case')} ",
-            verdict if differing else f"led to the same conclusion about each coefficient{where}",
+            verdict if differing else "led to the same conclusion about each of them",
         )

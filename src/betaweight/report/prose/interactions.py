@@ -3,19 +3,17 @@
 from collections.abc import Iterator, Sequence
 from math import prod
 
+from betaweight.analysis.effects.means import comparisons_within
 from betaweight.analysis.effects.moderation import effect_names, in_order, interactions, slope_stretches
-from betaweight.fitting.settings import place_of
 from betaweight.report.context import Context
-from betaweight.report.document import Spans, Text, rich
-from betaweight.report.prose.evidence import evidence_of, f_test, size_of, term_evidence, verdict_of
-from betaweight.report.prose.facts import Coefficient, Effect, Record, clearest, highest, of_kind, reference_level
+from betaweight.report.document import Spans, Text
+from betaweight.report.prose.evidence import differences, evidence_of, f_test, size_of, term_evidence, verdict_of
+from betaweight.report.prose.facts import Coefficient, Effect, Record, clearest, highest, of_kind
 from betaweight.report.prose.phrases import held_typical, noun_of, partners_of, weighted_word
-from betaweight.report.prose.predictors import between
-from betaweight.report.prose.units import AS_IS, Step, log_base, observed_range, position, step_of, unlogged
+from betaweight.report.prose.predictors import between, rising
+from betaweight.report.prose.units import AS_IS, Step, observed_range, place, position, step_of, unlogged
 from betaweight.report.sentences import clauses, in_series, percent, sentence
 from betaweight.wording.words import how_many, number_word, spelled
-
-_PLACES: dict[str, Text] = {"-1 SD": rich("1 *SD* below its mean"), "+1 SD": rich("1 *SD* above its mean")}
 
 
 def interaction_sentences(context: Context) -> Iterator[Text]:
@@ -30,12 +28,30 @@ def interaction_sentences(context: Context) -> Iterator[Text]:
         )
     for effect in sorted(shown, key=lambda each: (context.data.focus not in each.variables, -each.term.degree)):
         yield product_sentence(context, effect)
-        if effect.significant or effect.kind == "nested":
+        if effect.significant and not context.full and (within := _within_levels(context, effect)):
+            yield within
+        elif effect.significant or effect.kind == "nested":
             ways = [each for each in interactions(context.fit) if set(each) == set(effect.variables)]
             yield from (said for roles in ways[: context.most(1, 2)] for said in _probe(context, roles))
     for effect in (each for each in of_kind(context, "interaction") if each not in tops):
         if any(top.term in effect.above for top in shown) and context.design.factors.keys() >= set(effect.variables):
             yield product_sentence(context, effect)
+
+
+def _within_levels(context: Context, effect: Effect) -> Text:
+    """Of a product of two factors, if one has two levels: its one difference at each level of the other."""
+    factors, names = context.design.factors, context.names
+    if len(effect.variables) != 2 or not factors.keys() >= set(effect.variables):
+        return ""
+    name, other = sorted(effect.variables, key=lambda each: (each != context.data.focus, len(factors[each].levels)))
+    if len(factors[name].levels) > 2 or len(factors[other].levels) > context.most(6, 12):
+        return ""
+    places: list[tuple[Coefficient, Text]] = []
+    for level, table in comparisons_within(context.fit, name, other).items():
+        pair = Coefficient.of(table.row(0, named=True), "difference", d=None)
+        places.append((pair, names.among(other, level, named=not places)))
+    groups = f"comparing {names.group(name, pair.level, named=True)} with {names.group(name, pair.versus)}, "
+    return sentence(held_typical(context, partners_of(context, name, [other])), groups, differences(context, places))
 
 
 def product_sentence(context: Context, effect: Effect) -> Spans:
@@ -52,11 +68,11 @@ def product_sentence(context: Context, effect: Effect) -> Spans:
 
 def _step(context: Context, effect: Effect) -> Step:
     """A product's coefficient is for the same round numbers of units as its parts are."""
-    names = [name for name in effect.variables if name not in context.design.factors and not log_base(context, name)]
+    names = [name for name in effect.variables if name not in context.design.factors]
     steps = {name: step for name in names if (step := step_of(context, name)).size != 1}
     if effect.term.degree > len(effect.variables):
         return AS_IS
-    per = " and ".join(f"{step.per} of {context.names(name)}" for name, step in steps.items())
+    per = " and per ".join(f"{step.per} of {rising(context, name)}" for name, step in steps.items())
     return Step("", prod(step.size for step in steps.values()), per)
 
 
@@ -86,8 +102,8 @@ def _probe(context: Context, roles: tuple[str, ...]) -> Iterator[Text]:
         counted = f"{spelled(len(rows), 'simple effect')} of {context.names(predictor)}"
         yield sentence(opening, f"{found} of the {counted} reached significance")
         return
-    for where, at in dict.fromkeys((row["where2"], row["at2"]) for row in rows):
-        within: Text = [opening, [_place(context, third[0], where, at, True), ", "] if third else ""]
+    for where, row in {row["where2"]: row for row in rows}.items():
+        within: Text = [opening, [place(context, row, end="2"), ", "] if third else ""]
         if own := [row for row in tests if row["where2"] == where]:
             parts = [_simple_effect(context, row, row is own[0]) for row in own]
             yield sentence(within, f"the overall difference by {context.names(predictor)} ", clauses(parts))
@@ -97,7 +113,9 @@ def _probe(context: Context, roles: tuple[str, ...]) -> Iterator[Text]:
                 yield sentence(
                     within if third or not opening else f"{opening[:-2]} and ", _simple_slopes(context, predictor, own)
                 )
-                yield from _regions(context, roles, name, where)
+                regions = (each for each in context.records("johnson_neyman") if _is_of(each, [name], roles))
+                subject = f"that {'slope' if name == predictor else 'difference'}"
+                yield from (region_sentence(context, each, subject) for each in regions if each["where2"] == where)
 
 
 def _is_of(row: Record, names: list[str], roles: tuple[str, ...]) -> bool:
@@ -105,20 +123,17 @@ def _is_of(row: Record, names: list[str], roles: tuple[str, ...]) -> bool:
 
 
 def _simple_effect(context: Context, row: Record, first: bool) -> Text:
-    place = _place(context, row["moderator"], row["where"], row["at"], first)
-    return [verdict_of(context, row["p"]), " ", place, f_test(row["f"], row["df1"], row["df2"], row["p"])]
+    return [verdict_of(context, row["p"]), " ", place(context, row, first), f_test(row)]
 
 
 def _simple_slopes(context: Context, predictor: str, rows: Sequence[Record]) -> Text:
     """The first of the clear ones says what it is a difference for, and so does a first that is not clear."""
     if predictor in context.design.factors:
-        reference = reference_level(context.design, predictor)
+        reference = context.reference(predictor)
         levels = [each for each in context.design.factors[predictor].levels if each != reference]
         level = levels[effect_names(context.fit, predictor).index(rows[0]["predictor"])]
-        step, noun = Step(between(context, predictor, Coefficient(0, level=level, versus=reference))), "difference"
-        whose = (
-            f" between {context.names.group(predictor, level, True)} and {context.names.group(predictor, reference)}"
-        )
+        pair, noun = Coefficient(0, level=level, versus=reference), "difference"
+        step, whose = Step(between(context, predictor, pair)), f" {between(context, predictor, pair, clear=False)}"
     else:
         step, noun, whose = step_of(context, predictor), "association", f" with {context.names(predictor)}"
     parts: list[Text] = []
@@ -127,44 +142,31 @@ def _simple_slopes(context: Context, predictor: str, rows: Sequence[Record]) -> 
         slope = Coefficient.of(row)
         claim = f"there was no {'test of the' if slope.p is None else 'clear'} {noun}{'' if parts else whose}"
         if size := size_of(context, slope, step):
-            claim, phrase = f"{unlogged(context) if phrase else 'it'} averaged {size}{phrase}", ""
-        place = _place(context, row["moderator"], row["where"], row["at"], not parts)
-        parts.append([place, f", {claim}", evidence_of(context, slope, step)])
+            claim, phrase = f"{unlogged(context)} averaged {size}{phrase}", ""
+        parts.append([place(context, row, not parts), f", {claim}", evidence_of(context, slope, step)])
     return clauses(parts)
 
 
-def _place(context: Context, moderator: str, where: str, at: float | None, named: bool) -> Text:
-    if at is None:
-        return f"in {context.names.group(moderator, where, named)}"
-    profile, value = context.data.profile[moderator], position(context, moderator, at)
-    word = place_of(context.data, moderator, where, at)
-    aside = _PLACES.get(word, f"its {word}") if word else ""
-    aside = aside if profile.low <= at <= profile.high else "outside the observed range"
-    return [f"with {context.names(moderator)} " if named else "", f"at {value}", [" (", aside, ")"] if aside else ""]
-
-
-def _regions(context: Context, roles: tuple[str, ...], name: str, where: str | None) -> Iterator[Text]:
+def region_sentence(context: Context, row: Record, subject: Text) -> Text:
     """Only the part of the Johnson-Neyman solution that lies inside the data."""
-    predictor, moderator = roles[:2]
-    table = context.records("johnson_neyman")
-    row = next((each for each in table if _is_of(each, [name], roles) and each["where2"] == where), None)
-    if row is None or row["significant"] is None:
-        return
-    stretches = slope_stretches(context.fit, predictor, row)
+    if row["significant"] is None:
+        return ""
+    fit, moderator = context.fit, row["moderator"]
+    predictor = next(name for name, *_ in interactions(fit) if row["predictor"] in effect_names(fit, name))
+    stretches = slope_stretches(fit, predictor, dict(row))
     found = [("positive" if b > 0 else "negative", ends) for ends, b, p in stretches if context.significant(p)]
-    opening = f"by the Johnson–Neyman technique, that {'slope' if name == predictor else 'difference'} was "
+    opening: Text = ["by the Johnson–Neyman technique, ", subject, " was "]
     noun, span = context.names(moderator), observed_range(context, moderator)
     if len(stretches) == 1:
         verdict = f"significantly {found[0][0]} throughout" if found else "not significant anywhere in"
-        yield sentence(opening, f"{verdict} the observed range of {noun} ({span})")
-        return
+        return sentence(opening, f"{verdict} the observed range of {noun} ({span})")
     parts = [f"{sign} with {noun} {_stretch(context, moderator, *ends)}" for sign, ends in found[:1]]
     parts += [f"{sign} {_stretch(context, moderator, *ends)}" for sign, ends in found[1:]]
     share = row["share_significant"]
     cases = f"{weighted_word(context)}cases{' in all' if len(parts) > 1 else ''}"
     covered = "" if share is None else f" ({percent(share)} of {cases})"
     rest = f", and not significant in the rest of the observed range of {span}"
-    yield sentence(opening, "significantly ", in_series(parts), covered, rest)
+    return sentence(opening, "significantly ", in_series(parts), covered, rest)
 
 
 def _stretch(context: Context, name: str, low: float, high: float) -> str:

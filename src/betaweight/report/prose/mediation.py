@@ -5,21 +5,23 @@ from dataclasses import replace
 from itertools import islice, pairwise
 from typing import Any
 
+import polars as pl
+
 from betaweight.analysis.mediation.effects import name_of
 from betaweight.analysis.mediation.section import equation_analyses
 from betaweight.analysis.mediation.system import Route, system_of
 from betaweight.errors import InputError
-from betaweight.fitting.settings import place_of
 from betaweight.report.context import Context
 from betaweight.report.document import Interval, Spans, Text, join
-from betaweight.report.numbers import format_p, format_test, shared_decimals, statement
+from betaweight.report.numbers import format_p, format_test, statement
 from betaweight.report.prose.evidence import interval_text
-from betaweight.report.prose.facts import Record, of_kind, predictors_of, reference_level
+from betaweight.report.prose.facts import Coefficient, Effect, Record, of_kind, predictors_of
 from betaweight.report.prose.interactions import product_sentence
-from betaweight.report.prose.phrases import cases_of, held_constant, term_list
+from betaweight.report.prose.phrases import cases_of, held_constant, partners_of, term_list
 from betaweight.report.prose.predictors import readable, sizes
 from betaweight.report.prose.references import cite
-from betaweight.report.sentences import clauses, in_series, paragraph, percent, sentence, series
+from betaweight.report.prose.units import AS_IS, Step, place, step_of
+from betaweight.report.sentences import clauses, in_series, paragraph, percent, sentence
 from betaweight.wording.numbers import format_number
 from betaweight.wording.words import plural, spelled
 
@@ -29,7 +31,6 @@ _CODINGS = {
     "helmert": "between the mean of the later groups and each group",
     "effect": "between each group and the mean of all groups",
 }
-_PLACES = {"-1 SD": "M − 1 SD", "mean": "M", "+1 SD": "M + 1 SD"}
 
 
 def has_mediation(context: Context) -> bool:
@@ -40,12 +41,15 @@ def has_mediation(context: Context) -> bool:
         return False
 
 
-def value_of(context: Context, name: str, where: str, at: float | None) -> str:
-    """A setting of a moderator: "North", "25" or "41.20 (M)"."""
-    if at is None:
-        return where
-    shown, place = context.names.value(name, at, context.data.profile[name].sd), place_of(context.data, name, where, at)
-    return f"{shown} ({_PLACES.get(place, place)})" if place else shown
+def focus_step(context: Context) -> Step:
+    """A paper gives the effects of a number for a round number of its units."""
+    system = system_of(context.fit)
+    return step_of(context, system.focus) if context.paper and not system.shifts[0].size else AS_IS
+
+
+def effect_records(context: Context, key: str = "mediation") -> list[dict[str, Any]]:
+    sizes = pl.col("^(effect|index|difference|se|ci_low|ci_high)$")
+    return context.analysis.table(key).with_columns(sizes * focus_step(context).size).to_dicts()
 
 
 def draws_phrase(context: Context) -> str:
@@ -64,7 +68,8 @@ def basis(context: Context) -> Spans:
         reference = names.group(focus, factor.levels[factor.reference], named=True)
         change = _CODINGS.get(context.spec.focus_coding or "", f"from {reference}")
     else:
-        change = f"for each {'standard deviation' if 'SDs' in context.data.lacking else 'unit'} of {names(focus)}"
+        one = "standard deviation" if "SDs" in context.data.lacking else "unit"
+        change = focus_step(context).phrase or f"for each {one} of {names(focus)}"
         start, end = (names.value(focus, float(each)) for each in shift[:2])
         if shift.size == 1:
             change = f"as {names(focus)} goes from {start} to {end}"
@@ -93,21 +98,26 @@ def mediation_summary(context: Context) -> Spans:
 def path_sentences(context: Context) -> Iterator[Text]:
     """The arrows that make up the indirect paths."""
     arrows = dict.fromkeys(pair for route in system_of(context.fit).paths for pair in pairwise(route))
-    for own in _equations(context) if len(arrows) <= context.most(_MOST, 2 * _MOST) else ():
+    for own in equations_of(context) if len(arrows) <= context.most(_MOST, 2 * _MOST) else ():
         sources = {source for source, target in arrows if target == own.analysis.outcome}
         effects = [effect for effect in readable(own) if effect.variable in sources]
-        if own is not context:  # no table has a bootstrap interval for a mediator's equation, so none is looked up
-            effects = [
-                replace(each, coefficients=tuple(c._replace(name="") for c in each.coefficients)) for each in effects
-            ]
-        others = in_series((own.names(name) for name in predictors_of(own) if name not in sources), most=6)
+        effects = [replace(each, coefficients=tuple(_as_tabled(own, each))) for each in effects]
+        varied = {*sources, *(name for source in sources for name in partners_of(own, source))}
+        others = in_series((own.names(name) for name in predictors_of(own) if name not in varied), most=6)
         opening = held_constant(own) if len(sources) > 1 else others and f"adjusted for {others}, "
         yield from sizes(own, effects, opening)
         products = (each for each in of_kind(own, "interaction") if sources.intersection(each.variables))
-        yield from (product_sentence(own, effect) for effect in products if not effect.above)
+        tops = (replace(each, coefficients=tuple(_as_tabled(own, each))) for each in products if not each.above)
+        yield from (product_sentence(own, effect) for effect in tops)
 
 
-def _equations(context: Context) -> list[Context]:
+def _as_tabled(context: Context, effect: Effect) -> Iterator[Coefficient]:
+    """The table of equations has each coefficient's standard error, and no interval of any kind."""
+    for row in effect.coefficients:
+        yield row._replace(name="") if context.full else row._replace(name="", ci_low=None, ci_high=None, beta=None)
+
+
+def equations_of(context: Context) -> list[Context]:
     return [*(replace(context, analysis=each) for each in equation_analyses(context.analysis)), context]
 
 
@@ -129,7 +139,7 @@ def _range(context: Context, route: Route) -> Text:
     ends = {row["effect"]: row for row in rows if row["effect"] in (min(effects), max(effects))}
     if not any(map(_is_clear, ends.values())):  # the claim rests on a condition between them
         ends |= {row["effect"]: row for row in islice(filter(_is_clear, rows), 1)}
-    parts = [[_size(context, row), f", {_where(context, row)}".rstrip(", ")] for row in ends.values()]
+    parts = [join(", ", [_size(context, row), _where(context, row)]) for row in ends.values()]
     said = sentence(f"the indirect effect through {_route(context, route)} was ", clauses(parts))
     single = len(_rows(context, name_of(route), "moderated_mediation")) == 1
     return paragraph([said if parts else "", *(_indices(context, route) if single else ())])
@@ -157,15 +167,17 @@ def mediation_design(context: Context, aside: Text = "") -> Spans:
 
 def mediation_method(context: Context) -> Iterator[Text]:
     system = system_of(context.fit)
-    equations = [f"{own.names.outcome} on {term_list(own, own.model.terms, 10)}" for own in _equations(context)]
-    yield sentence("on the same cases, it regressed ", clauses(equations)) if len(equations) <= _MOST else ""
+    equations = [
+        f"{own.names.outcome} was regressed on {term_list(own, own.model.terms, 10)}" for own in equations_of(context)
+    ]
+    yield sentence("on the same cases, ", clauses(equations)) if len(equations) <= _MOST else ""
     if system.natural:
         yield sentence(
             f"as {context.names(system.focus)} and {context.names(system.mediators[0])} were allowed to interact, the "
             "effects are the pure natural direct and the total natural indirect effect, with covariates at their means",
             cite("Valeri & VanderWeele, 2013"),
         )
-    yield intervals_sentence(context)
+    yield from (basis(context), intervals_sentence(context))
     if context.records("moderated_mediation"):
         yield sentence("their moderation was judged by the index of moderated mediation", cite("Hayes, 2015"))
     if any(_sensitivity(context, route) for route in system.paths):
@@ -197,7 +209,6 @@ def mediation_results(context: Context) -> Iterator[Text]:
     yield _effect(context, "the direct effect", "direct") if system.direct else "No direct effect was modelled."
     if len(_rows(context, "total")) == len(system.shifts):
         yield _effect(context, "the total effect", "total")
-    yield basis(context)
     yield from _proportion(context)
 
 
@@ -218,21 +229,17 @@ def _sensitivity(context: Context, route: Route) -> Text:
     if not rows or len(route) > 3:
         return ""
     least = min(rows, key=lambda row: abs(row["rho"]))
-    where = (
-        f" {_where(context, least)}"
-        if len({round(row["rho"], 9) for row in _rows(context, name_of(route)) if row["rho"]}) > 1
-        else ""
-    )
+    varies = len({round(row["rho"], 9) for row in _rows(context, name_of(route)) if row["rho"]}) > 1
     return sentence(
-        f"the indirect effect through {context.names(route[1])} would vanish{where} if unmeasured causes made the ",
-        f"errors of {context.names(route[1])} and {context.names.outcome} correlate at ",
+        f"the indirect effect through {context.names(route[1])} would vanish",
+        [" ", _where(context, least)] if varies else "",
+        f" if unmeasured causes made the errors of {context.names(route[1])} and {context.names.outcome} correlate at ",
         statement("ρ", least["rho"], "bounded"),
     )
 
 
 def _rows(context: Context, name: str, key: str = "mediation") -> list[dict[str, Any]]:
-    table = context.analysis.table(key)
-    return table.filter(table["name"] == name).to_dicts()
+    return [row for row in effect_records(context, key) if row["name"] == name]
 
 
 def _is_clear(row: Record) -> bool:
@@ -252,7 +259,7 @@ def _routes(context: Context, routes: Sequence[Route], last: str) -> str:
 def _size(context: Context, row: Record, field: str = "effect", symbol: str = "") -> Text:
     if row[field] is None:
         return "not estimable"
-    decimals = shared_decimals([row["se"], Interval(row["ci_low"], row["ci_high"])])
+    decimals = context.decimals(row[field], row["se"], Interval(row["ci_low"], row["ci_high"]))
     size = statement(symbol, row[field], decimals=decimals) if symbol else format_number(row[field], decimals=decimals)
     return join(", ", [size, interval_text(context, row["ci_low"], row["ci_high"], decimals)])
 
@@ -262,32 +269,20 @@ def _verdict(context: Context, row: Record) -> Text:
     if row["effect"] is None:
         return "not estimable"
     word = "not significant" if not _is_clear(row) else "positive" if row["effect"] > 0 else "negative"
-    test = (
-        ""
-        if row["p"] is None
-        else format_p(row["p"])
-        if not context.full
-        else format_test("t", [row["df"]], row["t"], row["p"])
-    )
-    kind = "partially standardized " if system_of(context.fit).has_groups else ""
-    beta = "" if not context.full else kind + statement("β", row["standardized"], "statistic")
-    return [
-        f"{word} {_where(context, row)}".strip(),
-        " (",
-        join(", ", [_size(context, row, symbol="B"), beta, test]),
-        ")",
-    ]
+    numbers = [_size(context, row, symbol="B")]
+    if context.full:
+        kind = "partially standardized " if system_of(context.fit).has_groups else ""
+        numbers.append(kind + statement("β", row["standardized"], "statistic"))
+    if row["p"] is not None:
+        numbers.append(format_test("t", [row["df"]], row["t"], row["p"]) if context.full else format_p(row["p"]))
+    return [word, " (", join(", ", numbers), ")"]
 
 
-def _where(context: Context, row: Record, ends: Sequence[str] = ("", "2")) -> str:
-    system, names = system_of(context.fit), context.names
-    places = [f"for {names.group(system.focus, row['level'])}"] if row["level"] and len(system.shifts) > 1 else []
-    for name, where, at in ((row[f"moderator{end}"], row[f"where{end}"], row[f"at{end}"]) for end in ends):
-        if name and at is None:
-            places.append(f"in {names.group(name, where, named=True)}")
-        elif name:
-            places.append(f"with {names(name)} at {names.value(name, at, context.data.profile[name].sd)}")
-    return " ".join(places)
+def _where(context: Context, row: Record, ends: Sequence[str] = ("", "2"), named: bool = True) -> Spans:
+    system = system_of(context.fit)
+    level = f"for {context.names.group(system.focus, row['level'])}" if row["level"] and system.shifts[1:] else ""
+    named = named or bool(level or row["moderator2"])
+    return join(" ", [level, *(place(context, row, named, end) for end in ends if row[f"moderator{end}"])])
 
 
 def _effect(context: Context, subject: str, name: str) -> Text:
@@ -295,7 +290,11 @@ def _effect(context: Context, subject: str, name: str) -> Text:
     if len(rows) > _MOST:
         clear = sum(map(_is_clear, rows))
         return sentence(f"the interval of {subject} excluded zero in {clear or 'none'} of {len(rows)} conditions")
-    return sentence(f"{subject} was ", series(_verdict(context, row) for row in rows)) if rows else ""
+    parts: list[Text] = []
+    for row in rows:
+        claim: Text = ["it" if parts else subject, " was ", _verdict(context, row)]
+        parts.append(join(", ", [_where(context, row, named=not parts), claim]))
+    return sentence(clauses(parts)) if rows else ""
 
 
 def _indices(context: Context, route: Route) -> Iterator[Text]:
@@ -312,19 +311,19 @@ def _indices(context: Context, route: Route) -> Iterator[Text]:
         where = _where(context, row, ["2"] if row["order"] == 1 else [])
         verb = "depended" if _is_clear(row) else "did not clearly depend"
         index = f"index of {'moderated ' * row['order']}mediation = "
-        claim = " ".join(filter(None, [f"{verb} on {by}", "jointly" if row["order"] == 2 else "", where]))
+        claim = join(" ", [f"{verb} on {by}", "jointly" if row["order"] == 2 else "", where])
         parts.append([claim, f", {index}", _size(context, row, "index")])
     if parts:
         yield sentence(f"the indirect effect through {_route(context, route)} ", clauses(parts))
 
 
 def _versus(context: Context, name: str, level: str) -> str:
-    return " vs. ".join(context.names.level(name, each) for each in (level, reference_level(context.design, name)))
+    return " vs. ".join(context.names.level(name, each) for each in (level, context.reference(name)))
 
 
 def _differences(context: Context) -> Iterator[Text]:
     routes = {name_of(route): _route(context, route) for route in system_of(context.fit).paths}
-    rows = context.records("indirect_contrasts")
+    rows = effect_records(context, "indirect_contrasts")
     clear = [row for row in rows if _is_clear(row)]
     if rows and not clear:
         yield "The indirect effects did not clearly differ from each other."
@@ -334,7 +333,7 @@ def _differences(context: Context) -> Iterator[Text]:
         )
     for row in clear if len(clear) <= _MOST // 2 else ():
         claim = f"the effect through {routes[row['name']]} differed from that through {routes[row['versus']]}"
-        yield sentence(f"{claim} {_where(context, row)}".strip(), " by ", _size(context, row, "difference"))
+        yield sentence(join(" ", [claim, _where(context, row)]), " by ", _size(context, row, "difference"))
 
 
 def _proportion(context: Context) -> Iterator[Text]:

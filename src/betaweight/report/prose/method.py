@@ -1,24 +1,25 @@
 """The Method: the model, how it was estimated and judged, and the software."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from betaweight.analysis.effects.moderation import interactions
 from betaweight.analysis.stability.bootstrap import bootstrap_of
 from betaweight.report.context import Context
-from betaweight.report.document import Spans, Text, join, stat
+from betaweight.report.document import Spans, Text, join, rich, spans, stat
 from betaweight.report.prose import mediation, shrinkage
-from betaweight.report.prose.checks import checks_method
+from betaweight.report.prose.curves import curve_tests
 from betaweight.report.prose.evidence import design_size
-from betaweight.report.prose.facts import bootstrap_rows, effects_of, of_kind, predictors_of, reference_level, sums_type
+from betaweight.report.prose.facts import bootstrap_rows, effects_of, of_kind, predictors_of, sums_type
 from betaweight.report.prose.fit import named_terms
 from betaweight.report.prose.groups import METHODS
-from betaweight.report.prose.measures import measures_sentences, reliability_sentence
+from betaweight.report.prose.measures import reliability_sentence
+from betaweight.report.prose.phrases import model_name
 from betaweight.report.prose.references import cite, uncited
 from betaweight.report.prose.results import compared_factors, is_score
-from betaweight.report.prose.sample import brief_sample, sample_sentences
-from betaweight.report.prose.units import log_base, position
+from betaweight.report.prose.sample import brief_sample
+from betaweight.report.prose.units import is_spread, log_base, position
 from betaweight.report.question import Question, question_of
-from betaweight.report.sentences import clauses, in_series, predicates, sentence, series, step_limits
-from betaweight.version import VERSION
+from betaweight.report.sentences import clauses, in_series, sentence, series, step_limits
 from betaweight.wording.numbers import format_level, format_limit
 from betaweight.wording.words import number_word, spelled
 
@@ -34,15 +35,31 @@ _CRITERIA: dict[str, Text] = {
     "cp": ["Mallows's ", stat("C_p")],
     "adj-r2": stat("adjusted R²"),
 }
+_MOST_DESIGNS = 12
 _ADJUSTMENTS = {"holm": "Holm, 1979", "tukey": "Kramer, 1956", "dunnett": "Dunnett, 1955"}
 _LONE = {"center": "; lone clusters centred on the grand mean", "certain": "; lone clusters taken as certain"}
 
 
-def method_sentences(context: Context) -> list[list[Text]]:
-    """Two paragraphs: who and what was measured, and the analysis."""
-    analysis = [*_design(context, 40), *_coding(context), *_estimation(context), *checks_method(context)]
-    software = f"The analysis was run in betaweight {VERSION}."
-    return [[*sample_sentences(context), *measures_sentences(context)], [*analysis, software]]
+def design_sentences(contexts: Sequence[Context]) -> Iterator[Text]:
+    """Of one analysis, or of several, which may share their design."""
+    asides = (f" ({model_name(each)})" if contexts[1:] and model_name(each) else "" for each in contexts)
+    designs = (said for each, aside in zip(contexts, asides, strict=True) for said in _design(each, 40, aside))
+    yield from list(dict.fromkeys(map(spans, designs)))[:_MOST_DESIGNS]
+    levels = {
+        each.names(name): each.names.level(name, each.reference(name))
+        for each in contexts
+        for name in (effect.variable for effect in of_kind(each, "groups"))
+        if each.full or contexts[1:] or question_of(each) is not Question.GROUPS  # which reports no coefficient
+    }
+    if len(levels) > 6:
+        yield sentence(f"the {spelled(len(levels), 'categorical predictor')} were dummy coded")
+    elif levels:
+        references = in_series(f"{noun} (reference: {level})" for noun, level in levels.items())
+        yield sentence(f"dummy coding was used for {references}")
+
+
+def estimation_sentences(context: Context) -> list[Text]:
+    return [*_coding(context), *_estimation(context)]
 
 
 def brief_method(context: Context) -> Spans:
@@ -61,7 +78,9 @@ def brief_method(context: Context) -> Spans:
     said = list(_design(context, 8, [" (", brief_sample(context), ")"]))
     if options := [option for applies, option in used if applies]:
         said.append(sentence("the analysis used ", series(options)))
-    said += [mediation.intervals_sentence(context)] if mediation.has_mediation(context) else []
+    said += (
+        [mediation.basis(context), mediation.intervals_sentence(context)] if mediation.has_mediation(context) else []
+    )
     said += [shrinkage.penalty_paragraph(context)] if spec.penalised else []
     return uncited(join(" ", [*said, *reliability_sentence(context)]))
 
@@ -84,7 +103,7 @@ def _design(context: Context, most: int, aside: Text = "") -> Iterator[Text]:
         yield sentence(method, aside, f" was used to predict {outcome} in {spelled(len(blocks), 'step')}")
         steps = enumerate(zip(spec.methods, blocks, strict=True), 1)
         said: list[Text] = [[f"Step {number} ", _step(context, *step)] for number, step in steps]
-        yield sentence(clauses(said) if said[2:] else predicates(said))
+        yield sentence(clauses(said))
     else:
         search: Text = [", with terms chosen by ", _search(context, spec.methods[0])] if spec.searches else ""
         yield sentence(method, aside, f" was used to predict {outcome} from {', and from '.join(blocks)}", search)
@@ -108,13 +127,6 @@ def _search(context: Context, method: str) -> Text:
 
 def _coding(context: Context) -> Iterator[Text]:
     design, names, used = context.design, context.names, predictors_of(context)
-    compared = [effect.variable for effect in of_kind(context, "groups")]
-    if len(compared) > 6:
-        yield sentence(f"the {spelled(len(compared), 'categorical predictor')} were dummy coded")
-    elif compared:
-        levels = {names(name): names.level(name, reference_level(design, name)) for name in compared}
-        references = in_series(f"{noun} (reference: {level})" for noun, level in levels.items())
-        yield sentence(f"dummy coding was used for {references}")
     if design.centred and used:
         ordinal = {context.data.study.predictor(name, "ordinal") for name in context.spec.ordinal}
         medians, factors = [names(name) for name in used if name in ordinal], design.factors.keys() & used
@@ -153,7 +165,8 @@ def _estimation(context: Context) -> Iterator[Text]:
     if any(len(context.design.factors[name].levels) > 2 for name in compared):
         if method := METHODS.get(spec.adjust):
             what = "values, but not their intervals," if spec.adjust == "holm" else "values and intervals"
-            claim: Text = ["in comparisons of groups, the ", stat("p"), f" {what} were adjusted by {method}'s method"]
+            whose = "the Tukey–Kramer" if spec.adjust == "tukey" else f"{method}'s"
+            claim: Text = ["in comparisons of groups, the ", stat("p"), f" {what} were adjusted by {whose} method"]
             yield sentence(claim, cite(_ADJUSTMENTS.get(spec.adjust)))
     elif context.model.fit.df1 > 1 and not spec.mediator and not context.analysis.siblings:
         yield "No adjustment was made for multiple tests."
@@ -185,10 +198,15 @@ def _products(context: Context) -> Iterator[Text]:
         each.above and each.omnibus and each.omnibus.partial_eta2 for each in of_kind(context, "groups", "interaction")
     ):
         yield sentence(f"lower-order terms were tested with Type {'I' * sums_type(context)} sums of squares")
-    is_probed = not context.spec.mediator and any(each.significant for each in of_kind(context, "interaction"))
-    if is_probed and context.records("johnson_neyman"):
-        probed = "interactions were probed by simple slopes and the Johnson–Neyman technique"
-        yield sentence(probed, cite("Johnson & Neyman, 1936"))
+    probed = [row["predictor"] for row in curve_tests(context)]
+    if question_of(context) is Question.MODERATION:
+        probed += [name for _, *moderators in interactions(context.fit) for name in moderators]
+        regions: Text = [" and the Johnson–Neyman technique", cite("Johnson & Neyman, 1936")]
+        yield sentence(
+            "interactions were probed by simple slopes", regions if context.records("johnson_neyman") else ""
+        )
+    if nouns := [context.names(name) for name in dict.fromkeys(probed) if is_spread(context, name)]:
+        yield rich("The values examined for {} were the mean and 1 *SD* below and above it.", in_series(nouns, most=6))
 
 
 def _bootstrap(context: Context) -> Spans:

@@ -2,16 +2,11 @@
 
 from collections.abc import Iterable
 
+from betaweight.analysis.comparing.versus import family, number_of
 from betaweight.analysis.effects.margins import is_observed
 from betaweight.design.formula import Term
 from betaweight.report.context import Context
-from betaweight.report.prose.facts import (
-    Effect,
-    effects_of,
-    of_kind,
-    predictors_of,
-    terms_by_name,
-)
+from betaweight.report.prose.facts import Effect, effects_of, of_kind, predictors_of, terms_by_name
 from betaweight.report.sentences import in_series
 from betaweight.wording.words import counted
 
@@ -49,6 +44,11 @@ def weighted_word(context: Context) -> str:
 def group_of(context: Context) -> str:
     """Which group this analysis is of, if any: "sex = female"."""
     return in_series(f"{name} = {level}" for name, level in (context.analysis.group or {}).items())
+
+
+def model_name(context: Context) -> str:
+    """Such as "Model 3", in a paper that has several of one outcome."""
+    return f"Model {number_of(context.analysis)}" if context.paper and len(family(context.analysis)) > 1 else ""
 
 
 def cases_of(context: Context) -> str:

@@ -7,7 +7,7 @@ from betaweight.report.context import Context
 from betaweight.report.document import Spans, Text
 from betaweight.report.prose.evidence import differences, evidence_of, listed, size_of, term_evidence, verdict_of
 from betaweight.report.prose.facts import OPAQUE, Coefficient, Effect, clearest, effects_of, of_kind
-from betaweight.report.prose.phrases import comparative_of, held_typical, noun_of, partners_of
+from betaweight.report.prose.phrases import comparative_of, held_typical, model_name, noun_of, partners_of
 from betaweight.report.prose.units import AS_IS, Step, step_of, unlogged
 from betaweight.report.sentences import clauses, in_series, predicates, sentence, series
 from betaweight.wording.words import how_many, number_word, plural, spelled
@@ -77,8 +77,10 @@ def _step(context: Context, effect: Effect) -> Step:
     return step_of(context, effect.variable) if effect.kind == "slope" else AS_IS
 
 
-def between(context: Context, name: str, row: Coefficient) -> str:
-    return f"in {context.names.group(name, row.level, named=True)} than in {context.names.group(name, row.versus)}"
+def between(context: Context, name: str, row: Coefficient, clear: bool = True) -> str:
+    """Where a difference lies. One that its own test leaves open has no direction."""
+    way = context.names.among if clear else context.names.group
+    return ("{} than {}" if clear else "between {} and {}").format(way(name, row.level, clear), way(name, row.versus))
 
 
 def _single(context: Context, effect: Effect) -> Text:
@@ -90,7 +92,8 @@ def _single(context: Context, effect: Effect) -> Text:
 def _named(context: Context, effect: Effect) -> Text:
     row, names = effect.first, context.names
     pair = " vs. ".join(names.level(effect.variable, each) for each in (row.level, row.versus) if each)
-    return [names(effect.variable), evidence_of(context, row, _step(context, effect), of=pair)]
+    step = _step(context, effect)
+    return [names(effect.variable), evidence_of(context, row, step, of=pair or step.pair)]
 
 
 def _factor(context: Context, effect: Effect, paired: bool) -> Text:
@@ -162,7 +165,7 @@ def directions(context: Context, effects: Sequence[Effect]) -> Spans:
     if curves := dict.fromkeys(rising(context, each.variable) for each in named if each.kind in ("curve", "spline")):
         parts.append(f"varied with {in_series(curves)}")
     more = len(found) - len(named)
-    return predicates(parts) + (f"; {spelled(more, 'more predictor')} had significant associations too" if more else "")
+    return predicates(parts) + (f", and was associated with {spelled(more, 'more predictor')}" if more else "")
 
 
 def _grouping(context: Context, effect: Effect) -> str:
@@ -177,8 +180,6 @@ def covariates_sentence(context: Context, effects: Sequence[Effect]) -> Text:
     """Their coefficients are not the question, and may not mean what they seem to."""
     found = directions(context, effects)
     rest = in_series((rising(context, each.variable) for each in effects if each.inconclusive), "or", 8)
-    doubt = rest and f"{'; it ' if found else ''}showed no clear association with {rest}"
-    outcome = rising(context, context.analysis.outcome)
-    return (
-        sentence(f"as for the {plural(len(effects), 'covariate')}, {outcome} ", found, doubt) if found or rest else ""
-    )
+    doubt = rest and f"{', but ' if found else ''}showed no clear association with {rest}"
+    opening = f"in {model_name(context) or 'the full model'}, {rising(context, context.analysis.outcome)} "
+    return sentence(opening, found, doubt) if found or rest else ""

@@ -21,7 +21,8 @@ _SOURCES = {
     "control. *Journal of the American Statistical Association, 50*(272), 1096–1121.",
     "Efron & Tibshirani, 1993": "Efron, B., & Tibshirani, R. J. (1993). *An introduction to the bootstrap*. "
     "Chapman & Hall.",
-    "Harrell, 2015": "Harrell, F. E., Jr. (2015). *Regression modeling strategies* (2nd ed.). Springer.",
+    "Harrell, 2015": "Harrell, F. E., Jr. (2015). *Regression modeling strategies: With applications to linear models, "
+    "logistic and ordinal regression, and survival analysis* (2nd ed.). Springer.",
     "Hayes, 2015": "Hayes, A. F. (2015). An index and test of linear moderated mediation. "
     "*Multivariate Behavioral Research, 50*(1), 1–22.",
     "Hoerl & Kennard, 1970": "Hoerl, A. E., & Kennard, R. W. (1970). Ridge regression: Biased estimation for "

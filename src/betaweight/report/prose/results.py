@@ -9,7 +9,7 @@ from betaweight.report.prose.fit import fit_sentences
 from betaweight.report.prose.focus import crude_sentence, focus_sentence, has_focus
 from betaweight.report.prose.imputation import imputation_results
 from betaweight.report.prose.interactions import interaction_sentences
-from betaweight.report.prose.phrases import held_constant, partners_of
+from betaweight.report.prose.phrases import held_constant, model_name, partners_of
 from betaweight.report.prose.predictors import covariates_sentence, exact_equation, readable, sizes, unreadable
 from betaweight.report.question import Question, question_of
 
@@ -53,6 +53,8 @@ def _effects(context: Context, question: Question) -> tuple[list[Text], list[Tex
     """What answers the question, and what else the model holds."""
     focus, is_groups = context.data.focus if has_focus(context) else None, question is Question.GROUPS
     effects, curved = readable(context), [row["predictor"] for row in curve_tests(context)]
+    if context.paper and question is Question.PREDICTORS:  # its table has differences along a curve, and no one slope
+        effects = [each for each in effects if each.variable not in curved]
     asked = effects
     if focus or question is Question.MODERATION:
         moderators = partners_of(context, focus) if focus else [each.variable for each in effects if each.above]
@@ -62,15 +64,17 @@ def _effects(context: Context, question: Question) -> tuple[list[Text], list[Tex
     covariates = [each for each in effects if each not in asked and each.variable != focus]
     described = [focus] if focus else [each.variable for each in asked] if is_groups else []
     factors = [name for name in described if name in context.design.factors]
-    final = "in the final model, " if len(context.analysis.models) > 1 and not focus else ""
-    is_crossed = asked and len(partners_of(context, asked[0].variable)) + 1 == len(predictors_of(context))
+    final = model_name(context) or ("the final model" if len(context.analysis.models) > 1 else "")
+    final = f"in {final}, " if final and not focus else ""
+    is_crossed = asked and {asked[0].variable, *partners_of(context, asked[0].variable)} == {*predictors_of(context)}
     means = list(groups.mean_sentences(context, factors))
     pairs = list(groups.comparison_sentences(context, compared_factors(context)))
     sized = list(
         sizes(context, asked, final + ("" if is_crossed else held_constant(context)), is_groups or bool(pairs))
     )
+    crude = crude_sentence(context) if focus and (context.full or question is Question.EXPOSURE) else ()
     main: list[Text] = [
-        *([focus_sentence(context, paired=bool(pairs)), *pairs, *crude_sentence(context)] if focus else []),
+        *([focus_sentence(context, paired=bool(pairs)), *pairs, *crude] if focus else []),
         *curve_sentences(context, [focus] if focus else []),
         *([] if focus else means),
         *sized,

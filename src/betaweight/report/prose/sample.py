@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from betaweight.report.context import Context
-from betaweight.report.document import Span, Spans, Text
-from betaweight.report.numbers import shared_decimals, statement
+from betaweight.report.document import Spans, Text
+from betaweight.report.numbers import statement
+from betaweight.report.prose.conditions import condition
 from betaweight.report.prose.facts import effects_of
 from betaweight.report.prose.imputation import imputation_method
 from betaweight.report.prose.phrases import group_of, weighted_word
+from betaweight.report.prose.units import unit_after
 from betaweight.report.sentences import in_series, percent, sentence, series
 from betaweight.wording.numbers import format_number
 from betaweight.wording.words import number_word, plural, spelled
@@ -52,11 +54,13 @@ def _matrix(context: Context) -> Iterator[Text]:
 def _exclusions(context: Context) -> Iterator[Text]:
     sample, spec, group = context.data.sample, context.spec, group_of(context)
     start = f"{format_number(sample.rows - sample.other_groups, 'count')} {row_noun(context)}s " + (
-        f"with {group}" if group else "in the data"
+        "in the data" if not group else "in this group" if context.paper else f"with {group}"
     )
     losses: list[tuple[int, Text]] = []
+    if spec.where:
+        yield sentence(f"cases were eligible if {condition(context, spec.where)}")
     if filtered := sample.filtered - sample.other_groups - sample.zero_weight:
-        causes: list[Text] = [["for not meeting the condition ", Span(spec.where, code=True)]] if spec.where else []
+        causes: list[Text] = ["as ineligible"] if spec.where else []
         if rows := sorted(set(spec.exclude_row)):
             causes.append(f"individually ({plural(len(rows), 'row')} {in_series(map(str, rows), most=8)})")
         if spec.exclude_id:
@@ -129,10 +133,8 @@ def _outcome(context: Context) -> Iterator[Text]:
     name = context.analysis.outcome
     if not effects_of(context) or context.names.is_date(name) or context.imputations:
         return
-    row = next(row for row in context.analysis.table("descriptives").iter_rows(named=True) if row["name"] == name)
-    unit = context.names.unit(name) or ""
-    unit = "%" if unit == "percentage points" else unit and f" {unit}"
-    decimals = shared_decimals([row["sd"]])
+    row = context.analysis.table("descriptives").filter(name=name).row(0, named=True)
+    unit, decimals = unit_after(context, name), context.decimals(row["mean"], row["sd"])
     mean = format_number(row["mean"], decimals=decimals)
     yield sentence(
         f"the {weighted_word(context)}mean of {context.names.outcome} was {mean}{unit} (",

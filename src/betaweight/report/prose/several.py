@@ -1,6 +1,6 @@
 """A paper's paragraphs, for one analysis or for several groups or models."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from betaweight.analysis.comparing.slopes import slope_differences
@@ -8,13 +8,16 @@ from betaweight.analysis.comparing.versus import family
 from betaweight.errors import InputError
 from betaweight.report.context import Context
 from betaweight.report.document import Spans, Text, rich, spans
-from betaweight.report.prose.checks import brief_checks
+from betaweight.report.prose.checks import brief_checks, checks_method
 from betaweight.report.prose.comparing import across_models, focused, slope_sentences
-from betaweight.report.prose.method import method_sentences
+from betaweight.report.prose.measures import measures_sentences
+from betaweight.report.prose.method import design_sentences, estimation_sentences
 from betaweight.report.prose.results import result_sentences
+from betaweight.report.prose.sample import sample_sentences
 from betaweight.report.question import Question, question_of
 from betaweight.report.sentences import in_series, paragraph, sentence
 from betaweight.report.sides import Side, of_analyses
+from betaweight.version import VERSION
 from betaweight.wording.numbers import format_number
 from betaweight.wording.words import number_word
 
@@ -22,21 +25,28 @@ _MOST_TOLD = 4
 
 
 def method_paragraphs(contexts: Sequence[Context]) -> Iterator[Spans]:
-    """What holds for every analysis is said once, and the rest under the name of each."""
-    if len(contexts) == 1:
-        yield from map(paragraph, method_sentences(contexts[0]))
-        return
+    """Who and what was measured, and then the analysis."""
     sides = _sides(contexts)
-    told = sides if len(sides) <= _MOST_TOLD + 2 else sides[-1:]
-    methods = [method_sentences(side.context) for side in (told if told is sides else (sides[0], *told))]
-    for part in range(2):
-        every = [[spans(said) for said in method[part]] for method in methods]
-        common = [said for said in every[-1] if all(said in own for own in every)]
-        rest = [[said for said in own if said not in common] for own in every[-len(told) :]]
-        headed = [_headed(side, own) for side, own in zip(told, rest, strict=True) if own]
-        if part and _between_groups(contexts):
-            common.insert(-1, sentence("the groups' slopes were compared by interactions in one model of all cases"))
-        yield from [*headed, paragraph(common)] if part else [paragraph([_overview(sides), *common]), *headed]
+    common, own = _shared(sides, lambda each: [*sample_sentences(each), *measures_sentences(each)])
+    yield from (paragraph([_overview(sides) if sides[1:] else "", *common]), *own)
+    common, own = _shared(sides, estimation_sentences)
+    if _between_groups(contexts):
+        pools = ", which pools their residual variance" if contexts[0].spec.se_kind == "classical" else ""
+        common.append(sentence(f"the groups' slopes were compared by interactions in one model of all cases{pools}"))
+    software = f"The analysis was run in betaweight {VERSION}."
+    yield paragraph(
+        [*design_sentences([side.context for side in sides]), *common, *checks_method(contexts[-1]), software]
+    )
+    yield from own
+
+
+def _shared(sides: Sequence[Side], write: Callable[[Context], list[Text]]) -> tuple[list[Spans], list[Spans]]:
+    """The sentences that hold for every analysis, and a paragraph with the rest for each, or of many for the last."""
+    is_many = len(sides) > _MOST_TOLD + 2
+    every = [(side, list(map(spans, write(side.context)))) for side in ((sides[0], sides[-1]) if is_many else sides)]
+    common = [said for said in every[-1][1] if all(said in own for _, own in every)]
+    rest = ((side, [said for said in own if said not in common]) for side, own in every[is_many:])
+    return common, [_headed(side, own) for side, own in rest if own]
 
 
 def result_paragraphs(contexts: Sequence[Context]) -> Iterator[Spans]:
@@ -46,12 +56,13 @@ def result_paragraphs(contexts: Sequence[Context]) -> Iterator[Spans]:
         yield from map(paragraph, [*first, [*last, *brief_checks(contexts[0])]])
         return
     sides = _sides(contexts)
-    yield paragraph([across_models(sides), _between_groups(contexts)])
     finals = [side for side in sides if family(side.context.analysis)[-1] is side.context.analysis]
+    ahead = [] if len(sides) == len(finals) <= _MOST_TOLD else sides
+    yield paragraph([across_models(ahead), _between_groups(contexts)])
     for side in finals if len(finals) <= _MOST_TOLD else ():
-        is_told = side in focused(sides) and question_of(side.context) is Question.EXPOSURE
-        said = result_sentences(side.context)[1 if is_told else 0 :]
-        yield _headed(side, [*map(paragraph, said), *brief_checks(side.context)])
+        is_told = side in focused(ahead) and question_of(side.context) is Question.EXPOSURE
+        said = [*map(paragraph, result_sentences(side.context)[is_told:]), *brief_checks(side.context)]
+        yield _headed(side, said) if side.context.group else paragraph(said)
     if len(finals) > _MOST_TOLD:
         ends = [end(finals, key=lambda side: side.model.fit.r2) for end in (min, max)]
         low, high = (f"{format_number(side.model.fit.r2, 'r2')} ({side.heading})" for side in ends)
@@ -75,7 +86,7 @@ def _overview(sides: Sequence[Side]) -> Spans:
     return sentence(
         f"in all, {number_word(len(sides))} models were fitted",
         by and f", separately for the groups of {by}",
-        f", each to {low} cases" if low == high else f", with {low} to {high} cases each",
+        "" if low == high else f", with {low} to {high} cases each",
     )
 
 

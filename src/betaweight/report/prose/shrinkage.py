@@ -64,8 +64,8 @@ def _fit(context: Context) -> Spans:
     kept = "all" if found.kept == found.columns else f"{number_word(found.kept) if found.kept else 'none'} of"
     did = f"kept {kept} {spelled(found.columns, 'coefficient')}" if found.mix else "shrank the coefficients"
     return sentence(
-        f"in {cases_of(context)}, {METHODS[found.method]} {did}, and the score accounted for {percent(fit.r2)} of ",
-        f"{variance_phrase(context)}, apparent ",
+        f"in {cases_of(context)}, {METHODS[found.method]} {did}, and its predictions ",
+        f"accounted for {percent(fit.r2)} of {variance_phrase(context)}, apparent ",
         statement("R²", fit.r2, "r2"),
     )
 
@@ -89,7 +89,9 @@ def _validation(context: Context) -> Any:
 
 def validation_method(context: Context) -> Iterator[Text]:
     if tried := section_of(context, "accuracy") if context.analysis.new_cases else None:
-        yield sentence(f"its predictions were compared with the outcomes of a second set of {counted(tried.n, 'case')}")
+        claim = f"its predictions were compared with the outcomes of a second set of {counted(tried.n, 'case')}"
+        how = rich(", with intervals by the delta method for *R*² and from the *t* distribution for the errors")
+        yield sentence(claim, how, " and the calibration line")
     if found := _validation(context):
         chosen = context.spec.penalised and context.spec.fixed_penalty is None
         repeated = "the choice of penalty" if chosen else "the search" if context.selected else ""
@@ -99,7 +101,7 @@ def validation_method(context: Context) -> Iterator[Text]:
         ]
         folds = "" if context.spec.penalised else f"{FOLDS}-fold "
         yield sentence(
-            f"accuracy in new cases was estimated by {folds}cross-validation",
+            f"within the sample, accuracy was validated by {folds}cross-validation",
             "" if found.corrected_r2 is None else optimism,
             repeated and f", with {repeated} repeated each time",
         )
@@ -123,7 +125,7 @@ def _held_out(context: Context) -> Iterator[Text]:
     elif context.spec.penalised:
         error = context.analysis.value("shrinkage").cv_rmse
         held = f"In the folds that chose the penalty, the root mean squared error was {format_number(error)}."
-        yield held if error else rich("That *R*² is of the cases that the score was fitted to.")
+        yield held if error else rich("That *R*² is of the cases that the model was fitted to.")
 
 
 def _new_cases(context: Context) -> Iterator[Text]:

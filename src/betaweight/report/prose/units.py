@@ -3,59 +3,53 @@
 import math
 from typing import NamedTuple
 
-from betaweight.analysis.effects.logs import LOG_BASES
+from betaweight.fitting.settings import SPREAD, place_of, settings
 from betaweight.report.context import Context
+from betaweight.report.document import Text, rich
 from betaweight.report.phrasing import is_word
+from betaweight.report.prose.facts import Record
 from betaweight.report.prose.phrases import comparative_of
 from betaweight.wording.numbers import format_number
 
-_DATE_STEPS = ((365.25, "year"), (7.0, "week"))
+_PLACES: dict[str, Text] = {"-1 SD": rich("1 *SD* below its mean"), "+1 SD": rich("1 *SD* above its mean")}
 
 
 class Step(NamedTuple):
-    """A difference in a predictor that is worth describing."""
+    """A predictor's step, with its words."""
 
     phrase: str = ""  # "for each additional year of age"
     size: float = 1.0  # on the scale of its coefficient
-    per: str = ""  # "per 1,000", to follow a coefficient that is multiplied by a size other than 1
-    is_pair: bool = False  # of two values, for which a standardized slope means little
+    per: str = ""  # "1,000 dollars", to follow a coefficient that is multiplied by a size other than 1
+    pair: str = ""  # "1 vs. 0", of a number with two values, for which a standardized slope means little
 
 
 AS_IS = Step()
 
 
 def log_base(context: Context, name: str) -> float | None:
-    transform = context.names.transform(name)
-    return LOG_BASES.get(transform[0]) if transform else None
+    return logged[0] if (logged := context.labels.logged(name)) else None
 
 
 def step_of(context: Context, name: str) -> Step:
-    """One unit, unless that is far too small or too large a part of the variable's spread."""
     names, profile = context.names, context.data.profile[name]
-    noun, unit, span = names(name), names.unit(name), profile.high - profile.low
-    if (base := log_base(context, name)) and (transform := names.transform(name)):
-        rise = 100 if span >= math.log(4, base) else 10 if span >= math.log(1.25, base) else 1
-        change = "doubling" if rise == 100 else f"{rise}% increase"
-        phrase = f"for each {change} {'of' if rise == 100 else 'in'} {names(transform[1])}"
-        return Step(phrase, math.log(1 + rise / 100, base), f"per {change}")
+    noun, unit = names(name), names.unit(name)
+    size, per = context.labels.step(name, unit)
+    if per and (logged := context.labels.logged(name)):
+        return Step(f"for each {per} {'of' if per == 'doubling' else 'in'} {names(logged[1])}", size, per)
     if names.is_date(name):
-        days, period = next((step for step in _DATE_STEPS if profile.sd >= step[0]), (1.0, "day"))
-        return Step(f"for each {period} by which {noun} fell later", days, f"per {period}")
-    if span == 1 and profile.two_valued:
+        return Step(f"for each {per or 'day'} by which {noun} fell later", size, per)
+    if profile.high - profile.low == 1 and profile.two_valued:
         high, low = (names.value(name, end) for end in (profile.high, profile.low))
-        return Step(f"for cases coded {high} on {noun} than for those coded {low}", is_pair=True)
-    if (size := context.labels.step(name)) != 1:
-        shown = format_number(size, "count") if size > 1 else format_number(size).rstrip("0" if size >= 1e-5 else "")
-        return Step(f"for each increase of {shown} {unit or 'units'} in {noun}", size, f"per {shown} {unit or 'units'}")
-    if unit and not is_word(unit):
-        return Step(f"for each increase of 1 {unit} in {noun}")
+        return Step(f"for cases coded {high} on {noun} than for those coded {low}", pair=f"{high} vs. {low}")
+    if per or (unit and not is_word(unit)):
+        return Step(f"for each increase of {per or f'1 {unit}'} in {noun}", size, per)
     return Step(f"for each additional {unit[:-1]} of {noun}" if unit else f"for each one-unit increase in {noun}")
 
 
 def unlogged(context: Context) -> str:
     """The outcome, of which a difference is given as a percentage if its log was modelled."""
-    transform = context.names.transform(context.analysis.outcome)
-    return context.names(transform[1]) if transform and transform[0] in LOG_BASES else context.names.outcome
+    logged = context.labels.logged(context.analysis.outcome)
+    return context.names(logged[1]) if logged else context.names.outcome
 
 
 def ratio_of(context: Context, difference: float) -> float | None:
@@ -77,7 +71,7 @@ def gap_of(context: Context, difference: float, decimals: int) -> str:
 def position(context: Context, name: str, value: float) -> str:
     """A point on a predictor's scale. On a log or root scale, it is also given in the variable's own units."""
     names = context.names
-    shown, transform = names.value(name, value, context.data.profile[name].sd), names.transform(name)
+    shown, transform = names.value(name, value), names.transform(name)
     base = log_base(context, name)
     if transform and ((base and abs(value) < 300) or (transform[0] == "sqrt" and value >= 0)):
         own = base**value if base else value**2
@@ -85,6 +79,30 @@ def position(context: Context, name: str, value: float) -> str:
     return shown
 
 
+def unit_after(context: Context, name: str) -> str:
+    """What follows a value of the variable: " years", "%" or nothing."""
+    unit = "" if context.names.is_date(name) else context.names.unit(name) or ""
+    return "%" if unit == "percentage points" else unit and f" {unit}"
+
+
+def place(context: Context, row: Record, named: bool = True, end: str = "") -> Text:
+    """Where a row's moderator stands: "in the North group", or "with age at 41 (its mean)". `end` "2" is the second."""
+    name, where, at = (row[key + end] for key in ("moderator", "where", "at"))
+    if at is None:
+        return context.names.among(name, where, named)
+    profile, word = context.data.profile[name], place_of(context.data, name, where, at)
+    aside = _PLACES.get(word, f"its {word}") if word else ""
+    aside = aside if profile.low <= at <= profile.high else "outside the observed range"
+    value = position(context, name, at) + (unit_after(context, name) if named else "")
+    return [f"with {context.names(name)} " if named else "", f"at {value}", [" (", aside, ")"] if aside else ""]
+
+
+def is_spread(context: Context, name: str) -> bool:
+    """Whether a number is probed at its mean and one SD to either side."""
+    values = () if name in context.design.factors else settings(context.data, name)
+    return [place_of(context.data, name, each.where, each.at) for each in values] == list(SPREAD)
+
+
 def observed_range(context: Context, name: str) -> str:
     profile = context.data.profile[name]
-    return " to ".join(context.names.value(name, end, profile.sd) for end in (profile.low, profile.high))
+    return " to ".join(context.names.value(name, end) for end in (profile.low, profile.high))

@@ -29,12 +29,9 @@ def characteristics_table(
     for name, own in groupby(records, lambda each: each["name"]):
         rows += _rows(label(name), list(own), len(sizes) + 1) if name != group else []
     largest = " minus ".join(list(sizes)[::-1]) if len(sizes) == 2 else "the largest between any two groups"
-    said = [
-        f"SMD is the standardized difference: {largest}. It has no sign for a variable with three or more categories."
-        if sizes
-        else "",
-        *notes,
-    ]
+    has_levels = any(each["level"] and each["name"] != group for each in records)
+    kinds = " For two categories it is that in the second's share; for more, a multivariate distance with no sign."
+    said = [f"SMD is the standardized difference: {largest}.{kinds if has_levels else ''}" if sizes else "", *notes]
     title = "Characteristics of the Sample" + (f", by {label(group)}" if group else "")
     rows = [Row(row.cells[: len(columns)], row.indent) for row in rows]
     return Table(title, columns, rows, said, key="characteristics")
@@ -75,7 +72,9 @@ def _count(n: float) -> str:
 def _of_analysis(context: Context) -> Iterator[Block]:
     spec, records = context.spec, context.records("characteristics")
     notes = []
-    if any(each["missing"] for each in records) and spec.missing == "listwise":
+    if context.paper and spec.missing == "listwise":  # its Method counts the cases that were lost
+        records = [each | {"missing": 0} for each in records]
+    elif any(each["missing"] for each in records) and spec.missing == "listwise":
         notes.append(
             "The figures are of the analysed cases. "
             "Missing counts the cases excluded for lack of that value, who are not among them."

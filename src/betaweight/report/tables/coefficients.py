@@ -7,7 +7,7 @@ from betaweight.design.design import INTERCEPT
 from betaweight.report.context import Context
 from betaweight.report.document import Block, Column, Number, Row, Table, Text, advice, join, rich
 from betaweight.report.entries import Chapter, Entry, has_slopes
-from betaweight.report.numbers import STARS_NOTE, format_test, stars, statement
+from betaweight.report.numbers import STARS_NOTE, f_text, stars, statement
 from betaweight.report.tables import notes
 from betaweight.report.tables.columns import cells, column, headers
 from betaweight.report.tables.notes import is_stepped, of_final, outcome_label
@@ -42,19 +42,14 @@ def coefficients(context: Context) -> Iterator[Block]:
 def _rows(context: Context, model: Model, fields: str, indent: int = 0) -> list[Row]:
     splines = context.design.spline_columns
     records = [each | {"beta": None} if each["name"] in splines else each for each in model.coefficients.to_dicts()]
-    known = (
-        context.per_step(each, str(each["name"]))
-        for each in records
-        if each["name"] != INTERCEPT or not context.data.lacking
-    )
+    known = (each for each in records if each["name"] != INTERCEPT or not context.data.lacking)
     return coefficient_rows(context, known, lambda each: cells(each, fields, needs="b"), indent)
 
 
 def _fit_note(model: Model) -> Text:
     fit = model.fit
-    test = "" if fit.f is None else format_test("F", (fit.df1, fit.df2), fit.f, fit.p)
     adjusted = "" if model.fitted.spec.penalised else statement("adjusted R²", fit.adj_r2, "r2")
-    return join(", ", [statement("R²", fit.r2, "r2"), adjusted, test]) + "."
+    return join(", ", [statement("R²", fit.r2, "r2"), adjusted, f_text(vars(fit))]) + "."
 
 
 def _notes(context: Context, models: Sequence[Model], fit: Text = "") -> list[Text]:
@@ -63,6 +58,7 @@ def _notes(context: Context, models: Sequence[Model], fit: Text = "") -> list[Te
     return [
         notes.cases(context),
         fit,
+        *notes.joint_tests(context),
         rich(f"{interval}β = standardized *B*.") if context.full else "",
         notes.coding(context, terms),
         notes.knots(context, terms)
@@ -127,6 +123,7 @@ def term_tests(context: Context) -> Iterator[Block]:
     columns = headers(context, "Term", fields, ss=ss, partial_eta2=eta2, gvif=gvif)
     said = [
         notes.brief(context),
+        ["For the whole model, ", _fit_note(context.model)] if context.paper else "",
         _SS_TYPES[context.spec.ss_type] if len(table) > 1 else "",
         "" if context.paper else "A factor is tested as a whole.",
         *_limits_of_tests(context),

@@ -7,31 +7,34 @@ from math import comb
 
 import polars as pl
 
+from betaweight.analysis.cells import observed_means
 from betaweight.analysis.effects.logs import outcome_base
 from betaweight.analysis.effects.margins import is_observed
 from betaweight.analysis.effects.means import comparisons_within, factor_sets
 from betaweight.expressions.grammar import spell
 from betaweight.expressions.tree import Call, Name
-from betaweight.fitting.settings import place_of, settings
+from betaweight.fitting.settings import settings
 from betaweight.report.context import Context
 from betaweight.report.document import Block, Bullets, Column, Paragraph, Row, Table, Text, join, rich
 from betaweight.report.entries import Chapter, Entry
-from betaweight.report.numbers import format_test
+from betaweight.report.numbers import f_text
+from betaweight.report.prose.curves import turn_sentence
 from betaweight.report.prose.groups import METHODS
+from betaweight.report.prose.interactions import region_sentence
+from betaweight.report.prose.units import place
+from betaweight.report.question import Question, question_of
 from betaweight.report.tables import notes
 from betaweight.report.tables.columns import Record, cells, column, headers, interval_column
-from betaweight.report.tables.notes import outcome_label, term_labels
+from betaweight.report.tables.notes import outcome_label
 from betaweight.report.tables.room import cut_note, term_rows
-from betaweight.wording.numbers import format_number
 from betaweight.wording.words import listing
 
 _MOST_WITHIN = 30  # rows
-_WHERE = {"-1 SD": rich("*M* − 1 *SD*"), "mean": rich("*M*"), "+1 SD": rich("*M* + 1 *SD*")}
 
 
 def held_note(context: Context, shown: Collection[str]) -> str:
     """What is done with the predictors other than those `shown`, if there are any."""
-    others = {*notes.predictors_in(context, context.fit.terms)} - {*shown}
+    others = {*context.predictors()} - {*shown}
     if others and is_observed(context.spec):
         return "Predictions are averaged over the cases' own values of the other predictors."
     factors = context.design.factors.keys()
@@ -52,10 +55,8 @@ def ratio_fields(context: Context) -> str:
 
 
 def ratio_columns(context: Context) -> dict[str, Column]:
-    return {
-        "ratio": column("Ratio", "fine"),
-        "ratio_ci": replace(interval_column(context, "fine", None), optional=False),
-    }
+    interval = replace(interval_column(context, scale="ratio"), optional=False)
+    return {"ratio": column("Ratio", scale="ratio"), "ratio_ci": interval}
 
 
 def ratio_note(context: Context) -> str:
@@ -75,9 +76,15 @@ def _empty_note(table: pl.DataFrame, field: str) -> str:
 def means(context: Context) -> Iterator[Block]:
     rows, most, shown, every = [], context.most(25, 60), 0, context.analysis.table("means")
     parts = {term.name: [name for name, _ in term.parts] for term in context.formula.terms}
+    is_plain = len(context.predictors()) == 1
     fields = "mean se ci" + (" geometric_mean geometric_ci" if ratio_fields(context) else "")
+    if context.paper:  # it has no other table of the groups
+        fields = fields.replace("mean", "n mean sd", 1) if is_plain else f"n observed sd {fields}"
     for (term,), table in every.group_by("term", maintain_order=True):
-        records = zip(_cell_names(context, parts.get(term, [term])), table.head(most).to_dicts(), strict=False)
+        names = parts.get(term, [term])
+        own = observed_means(context.fit, names) if context.paper and names[0] in context.design.factors else None
+        table = table.with_columns(n=None, observed=None, sd=None) if own is None else table.hstack(own)
+        records = zip(_cell_names(context, names), table.head(most).to_dicts(), strict=False)
         rows += [Row([context.short_labels.term(term)])]
         rows += [Row([cell, *cells(each, fields, "mean")], indent=1) for cell, each in records]
         shown += min(len(table), most)
@@ -86,42 +93,48 @@ def means(context: Context) -> Iterator[Block]:
             rich("There are no effects to show: they need a factor, a product (`a*b`) or a square (`a^2`).")
         )
         return
-    columns = headers(context, "Group", fields, mean=column("M", scale="b"), **geometric_columns(context))
+    mean, sd = column("M", scale="b"), column("SD", scale="b")
+    columns = headers(context, "Group", fields, mean=mean, observed=mean, sd=sd, **geometric_columns(context))
+    if has_both := "observed" in fields:
+        columns[1:] = [
+            replace(each, spanner="Observed" if at < 3 else "Adjusted") for at, each in enumerate(columns[1:])
+        ]
     geometric = f"The geometric mean is in the units of {unlogged_label(context)}, and lies below its arithmetic mean."
     said = [
+        rich("Adjusted means are the model's predictions.") if has_both else "",
         held_note(context, parts.get(every["term"][0], ()) if every["term"].n_unique() == 1 else ()),
+        rich("*SE*s and intervals rest on the pooled *SD*.") if context.paper and not notes.errors(context) else "",
         geometric if ratio_fields(context) else "",
         _empty_note(every, "mean"),
         notes.brief(context),
         cut_note(context, shown, len(every), "groups"),
     ]
-    yield Table(f"{means_word(context)} of {outcome_label(context)}", columns, rows, said, key="means")
+    title = f"{'Observed and ' if has_both else ''}{means_word(context)} of {outcome_label(context)}"
+    yield Table(title, columns, rows, said, key="means")
     yield from _comparisons(context)
     yield from _trends(context)
 
 
 def means_word(context: Context) -> str:
-    return "Means" if len(notes.predictors_in(context, context.fit.terms)) == 1 else "Adjusted Means"
+    return "Means" if len(context.predictors()) == 1 else "Adjusted Means"
 
 
 def _cell_names(context: Context, names: list[str]) -> Iterator[Text]:
     if names[0] in context.design.factors:
         return map(" × ".join, product(*(context.design.factors[name].levels for name in names)))
-    return (_place(context, names[0], each.where, each.at) for each in settings(context.data, names[0]))
+    return (context.labels.setting(names[0], each.where, each.at) for each in settings(context.data, names[0]))
 
 
 def _comparisons(context: Context) -> Iterator[Table]:
-    rows, most, shown, every = [], context.most(21, 45, 2_000), 0, context.analysis.table("comparisons")
+    rows, most, shown, every = list[Row](), context.most(21, 45, 2_000), 0, context.analysis.table("comparisons")
+    if context.paper and question_of(context) is Question.EXPOSURE:
+        every = every.filter(term=context.data.focus)
     method = METHODS.get(context.spec.adjust)
     size = "ratio ratio_ci" if ratio_fields(context) else "ci"
     fields = f"difference se {size} d p {'p_adjusted' if method else ''}"
     for (term,), table in every.group_by("term", maintain_order=True):
         chosen = table if len(table) <= most else table.sort("p", nulls_last=True, maintain_order=True).head(most)
-        rows.append(Row([context.short_labels.term(term)]))
-        rows += [
-            Row([f"{each['level']} − {each['versus']}", *cells(each, fields, "difference")], indent=1)
-            for each in chosen.to_dicts()
-        ]
+        rows += _pairs(context.short_labels.term(term), chosen, fields)
         shown += len(chosen)
     within = _within_levels(context, fields) if context.paper and rows else []
     rows += within
@@ -133,6 +146,9 @@ def _comparisons(context: Context) -> Iterator[Table]:
         rich("{}'s *p* allows for all the {}. {}.", method, family, intervals) if method else "",
         "Each set of pairs under one heading is a family of its own." if within and method else "",
         held_note(context, ()) if within else "",
+        rich("So with unequal cells, a *p* here can differ from that of the Type II test of the factor.")
+        if within and context.spec.ss_type == 2
+        else "",
         rich("Cohen's *d* is the difference over the residual *SD*."),
         ratio_note(context),
         _empty_note(every, "difference"),
@@ -147,16 +163,20 @@ def _within_levels(context: Context, fields: str) -> list[Row]:
     """What explains a product of two factors: each one's pairs at the other's levels, as far as there is room."""
     factors, label, rows = context.design.factors, context.short_labels.variable, list[Row]()
     for pair in (names for names in factor_sets(context.fit) if len(names) == 2):
-        for name, other in permutations(sorted(pair, key=lambda name: name != context.data.focus)):
+        for name, other in permutations(
+            sorted(pair, key=lambda name: (name != context.data.focus, len(factors[name].levels)))
+        ):
             if len(rows) + (comb(len(factors[name].levels), 2) + 1) * len(factors[other].levels) > _MOST_WITHIN:
                 continue
             for level, table in comparisons_within(context.fit, name, other).items():
-                rows.append(Row([f"{label(name)}, where {label(other)} is {level}"]))
-                rows += [
-                    Row([f"{each['level']} − {each['versus']}", *cells(each, fields, "difference")], indent=1)
-                    for each in table.to_dicts()
-                ]
+                rows += _pairs(f"{label(name)}, where {label(other)} is {level}", table, fields)
     return rows
+
+
+def _pairs(heading: str, table: pl.DataFrame, fields: str) -> Iterator[Row]:
+    yield Row([heading])
+    for each in table.to_dicts():
+        yield Row([f"{each['level']} − {each['versus']}", *cells(each, fields, "difference")], indent=1)
 
 
 def _trends(context: Context) -> Iterator[Table]:
@@ -169,54 +189,49 @@ def _trends(context: Context) -> Iterator[Table]:
 
 def interactions(context: Context) -> Iterator[Block]:
     slopes, effects = context.analysis.table("slopes"), context.analysis.table("simple_effects")
+    fields = f"b se t p ci {ratio_fields(context)}" if context.full else f"b se t p {ratio_fields(context) or 'ci'}"
+    columns = headers(context, "Slope", fields, **ratio_columns(context))
+    main, of_main = _main_effects(context.in_steps, fields)
+    ending = [ratio_note(context), _empty_note(slopes, "b"), notes.brief(context)]
     if len(slopes):
-        fields = f"b se t p {ratio_fields(context) or 'ci'}"
         rows, cut = _by_moderator(context.in_steps, slopes, fields, "b")
-        levels = rich("A level's *B* is its difference from the reference.") if len(effects) else ""
         varied = [*slopes["moderator"], *slopes["moderator2"]]
         varied += [
             part.predictor for each in context.design.columns if each.name in slopes["predictor"] for part in each.parts
         ]
-        said = [
-            held_note(context, varied),
-            levels,
-            ratio_note(context),
-            _empty_note(slopes, "b"),
-            notes.brief(context),
-            cut,
-        ]
-        columns = headers(context, "Slope", fields, **ratio_columns(context))
-        yield Table("Simple Slopes", columns, rows, said, key="slopes")
+        levels = rich("A level's *B* is its difference from the reference.") if len(effects) else ""
+        if context.paper and main:  # it has room for only one table of them
+            rows += [Row(["Main effects"]), *(replace(row, indent=1) for row in main)]
+            yield Table("Simple Slopes and Main Effects", columns, rows, [*of_main, *ending, cut], key="slopes")
+        else:
+            yield Table(
+                "Simple Slopes", columns, rows, [held_note(context, varied), levels, *ending, cut], key="slopes"
+            )
     if len(effects):
         rows, cut = _by_moderator(context, effects, "f df1 df2 p", "f")
-        what = "Whether the factor's levels differ at all, at each value of the moderator."
-        said = [what, notes.brief(context), cut]
+        said = ["Whether the factor's levels differ at all, at each value of the moderator.", notes.brief(context), cut]
         yield Table("Simple Effects", headers(context, "Effect", "f df1 df2 p"), rows, said, key="simple_effects")
-    regions = [_region(context, each) for each in context.records("johnson_neyman") if each["significant"]]
-    turns = [_turn(context, each) for each in context.records("turning_points")]
-    most = context.most(12, 30)
-    yield from _main_effects(context.in_steps)
-    if regions or turns:
-        cut = cut_note(context, most, len(regions), "regions")
-        yield Bullets([*regions[:most], *([cut] if cut else []), *turns])
+    if main:
+        yield Table("Main Effects", [Column("Predictor"), *columns[1:]], main, [*of_main, *ending], key="main_effects")
+    regions, most = [each for each in context.records("johnson_neyman") if each["significant"]], context.most(12, 30)
+    points = [region_sentence(context, each, _slope_of(context, each)) for each in regions[:most]]
+    points += [cut_note(context, most, len(regions), "regions")]
+    points += [turn_sentence(context, each) for each in context.records("turning_points")]
+    if any(points):
+        yield Bullets(list(filter(None, points)))
 
 
-def _main_effects(context: Context) -> Iterator[Table]:
-    every, most, fields = context.records("main_effects"), context.most(25, 60), f"b se ci {ratio_fields(context)} p"
+def _main_effects(context: Context, fields: str) -> tuple[list[Row], list[Text]]:
+    every, most = context.records("main_effects"), context.most(25, 60)
     rows, tests = [], list[Text]()
     for each in every[:most]:
         label = context.short_labels.coefficient(each["name"])
         if each["f"] is None:
             rows.append(Row([label, *cells(context.per_step(each, each["name"]), fields, "b")]))
         else:
-            test = format_test("F", (each["df1"], each["df2"]), each["f"], each["p"])
-            tests.append(rich("Test of all the levels of {}: {}.", label, test))
+            tests.append(rich("Main effect of {}: {}.", label, f_text(each)))
     what = rich("*B* is a slope, or a level's difference from the reference.")
-    cut = cut_note(context, most, len(every), "rows")
-    said = [what, held_note(context, ()), *tests, ratio_note(context), notes.brief(context), cut]
-    if rows:
-        columns = headers(context, "Predictor", fields, **ratio_columns(context))
-        yield Table("Main Effects", columns, rows, said, key="main_effects")
+    return rows, [what, held_note(context, ()), *tests, cut_note(context, most, len(every), "rows")]
 
 
 def _by_moderator(context: Context, table: pl.DataFrame, fields: str, needs: str) -> tuple[list[Row], Text]:
@@ -237,55 +252,14 @@ def _by_moderator(context: Context, table: pl.DataFrame, fields: str, needs: str
 
 
 def _at(context: Context, each: Record, suffix: str = "") -> Text:
-    return _place(context, *(each[key + suffix] for key in ("moderator", "where", "at")))
+    return context.labels.setting(*(each[key + suffix] for key in ("moderator", "where", "at")))
 
 
-def _place(context: Context, name: str, where: str | None, value: float | None) -> Text:
-    if value is None or not (word := place_of(context.data, name, where or "", value)):
-        return where or ""
-    return rich("{} ({})", _WHERE.get(word, word.capitalize()), format_number(value))
-
-
-def _region(context: Context, each: Record) -> Text:
-    """A Johnson-Neyman region, told within the range that the data have."""
-    moderator, profile = term_labels(context, [each["moderator"]]), context.data.profile[each["moderator"]]
-    third = (
-        rich(" with {} at {}", term_labels(context, [each["moderator2"]]), _at(context, each, "2"))
-        if each["where2"]
-        else ""
-    )
+def _slope_of(context: Context, each: Record) -> Text:
     name = notes.set_off(context.short_labels.coefficient(each["predictor"]))
-    what = (
-        f"slope of {name}" if each["predictor"] in context.formula.nodes else f"difference of {name} from the reference"
-    )
-    start = rich("Johnson-Neyman: the {}{} is significant", what, third)
-    limits = [each[end] for end in ("low", "high") if each[end] is not None]
-    within = [limit for limit in limits if profile.low < limit < profile.high]
-    inside, observed = each["significant"] == "inside", f"{format_number(profile.low)} to {format_number(profile.high)}"
-    if not limits:
-        return rich("{} at {} value of {}.", start, "every" if each["significant"] == "everywhere" else "no", moderator)
-    if not within:
-        always = (each["low"] <= profile.low and profile.high <= each["high"]) == inside
-        return rich("{} at {} observed value of {} ({}).", start, "every" if always else "no", moderator, observed)
-    low, high = map(format_number, limits)
-    if len(within) == 2:
-        where = f"between {low} and {high}" if inside else f"below {low} or above {high}"
-    else:
-        where = f"{'above' if (within[0] == each['low']) == inside else 'below'} {format_number(within[0])}"
-    share = format_number(each["share_significant"], "percent")
-    return rich("{} where {} is {}{}.", start, moderator, where, share and f", as it is in {share} of the cases")
-
-
-def _turn(context: Context, each: Record) -> Text:
-    name, se = term_labels(context, [each["predictor"]]), format_number(each["se"])
-    at = rich("{}{}", format_number(each["at"]), se and rich(" (*SE* = {})", se))
-    observed = f"{format_number(each['low'])} to {format_number(each['high'])}"
-    if each["inside"]:
-        return rich("The curve for {} has its {} at {}, inside the data ({}).", name, each["kind"], at, observed)
-    return rich(
-        "The curve for {} would have its {} at {}, outside the data ({}). Within them it does not turn.",
-        *(name, each["kind"], at, observed),
-    )
+    is_number = each["predictor"] in context.formula.nodes
+    what = f"the slope of {name}" if is_number else f"the difference of {name} from the reference"
+    return [what, [" ", place(context, each, end="2")] if each["where2"] else ""]
 
 
 def _wants_means(context: Context) -> bool:

@@ -11,7 +11,7 @@ from betaweight.report.tables import notes
 from betaweight.report.tables.columns import Record, cells, column, headers, interval_column, wanted
 from betaweight.report.tables.notes import is_stepped, of_final, term_labels
 from betaweight.report.tables.room import cut_note, detailed_models, ends, with_gap
-from betaweight.wording.numbers import format_limit, format_number
+from betaweight.wording.numbers import format_number
 from betaweight.wording.words import listing
 
 CRITERIA = {"aic": "AIC", "bic": "BIC", "cp": "Mallows' Cp", "adj-r2": "adjusted R²"}
@@ -97,13 +97,8 @@ def _rule(context: Context) -> Text:
     stop = f" It stops after {spec.max_steps:,} steps." if spec.max_steps else ""
     if criterion != "p":
         return f"{name}: each step is the one that most improves {CRITERIA[criterion]}, until none does.{stop}"
-    limits = spec.f_limits
-    if limits:
-        enter = rich("the strongest candidate enters while its *F* is above {}", f"{limits[0]:g}")
-        leave = rich("the weakest term leaves while its *F* is below {}", f"{limits[1]:g}")
-    else:
-        enter = rich("the strongest candidate enters while its *p* is below {}", format_limit(spec.p_enter))
-        leave = rich("the weakest term leaves while its *p* is above {}", format_limit(spec.p_remove))
+    enter, leave = step_limits(spec)
+    enter, leave = "the strongest candidate enters at " + enter, "the weakest term leaves at " + leave
     rules = ([enter] if methods != ["backward"] else []) + ([leave] if methods != ["forward"] else [])
     return rich("{}: {}.{}", name, join(", and ", rules), stop)
 

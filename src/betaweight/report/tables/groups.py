@@ -92,12 +92,5 @@ def _estimate(own: Estimates, name: str) -> list[Cell]:
 
 
 def _references(context: Context, groups: Sequence[Context]) -> Text:
-    differing = [
-        context.short_labels.variable(name)
-        for name in context.design.factors
-        if len({notes.reference(group, name) for group in groups}) > 1
-    ]
-    if differing:
-        text = "**The reference level of {} differs between groups**, so its coefficients cannot be compared."
-        return rich(text, listing(differing))
-    return notes.coding(context, range(len(context.formula.terms)))
+    names = [name for name in context.design.factors if len({notes.reference(group, name) for group in groups}) > 1]
+    return notes.references_differ(context, names) or notes.coding(context, range(len(context.formula.terms)))

@@ -31,10 +31,11 @@ def hypotheses(context: Context) -> Iterator[Block]:
 
 def bootstrap(context: Context) -> Iterator[Block]:
     found = bootstrap_of(context.analysis)
-    rows = coefficient_rows(context, found.coefficients.to_dicts(), lambda each: cells(each, "b se ci beta beta_ci"))
+    fields = "b se ci beta beta_ci"
+    rows = coefficient_rows(context.in_steps, found.coefficients.to_dicts(), lambda each: cells(each, fields))
     level = format_level(context.spec.level)
     of_b, of_beta = column(f"{level} CI of B", scale="b"), column(f"{level} CI of β", "statistic")
-    columns = headers(context, "Predictor", "b se ci beta beta_ci", ci=of_b, beta_ci=of_beta)
+    columns = headers(context, "Predictor", fields, ci=of_b, beta_ci=of_beta)
     kind = "Percentile" if context.spec.percentile else "Bias-corrected and accelerated (BCa)"
     said = [
         f"{kind} intervals from {found.resamples - found.lost:,} resamples of "

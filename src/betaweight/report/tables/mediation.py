@@ -6,41 +6,39 @@ from functools import partial
 from itertools import groupby
 
 from betaweight.analysis.mediation.effects import name_of
-from betaweight.analysis.mediation.section import equation_analyses, is_checked
+from betaweight.analysis.mediation.section import is_checked
 from betaweight.analysis.mediation.system import system_of
 from betaweight.design.design import INTERCEPT
 from betaweight.report.context import Context
-from betaweight.report.document import Block, Cell, Column, Number, Row, Table, Text, rich
+from betaweight.report.document import Block, Cell, Column, Number, Row, Table, Text, plain, rich
 from betaweight.report.entries import Build, Chapter, Entry
-from betaweight.report.prose.mediation import basis, draws_phrase, value_of
+from betaweight.report.prose.mediation import basis, draws_phrase, effect_records, equations_of
 from betaweight.report.tables import diagnostics, notes
 from betaweight.report.tables.columns import Record, cells, column, headers, wanted
 from betaweight.report.tables.effects import interactions
 from betaweight.report.tables.room import cut_note
+from betaweight.wording.numbers import format_number
 
 _MOST_ROWS = (60, 200)
 
 
-def _own(context: Context) -> list[Context]:
-    """Of each mediator's equation."""
-    return [replace(context, analysis=each) for each in equation_analyses(context.analysis)]
-
-
 def equations(context: Context) -> Iterator[Block]:
-    every = [*_own(context), context]
+    every = [each.in_steps for each in equations_of(context)]
     labels: dict[object, str] = {}
     found: list[dict[object, Record]] = []
     for each in every:
         keys = {column.name: frozenset(column.parts) for column in each.design.columns}
         known = [row for row in each.model.coefficients.to_dicts() if row["name"] != INTERCEPT or not each.data.lacking]
         labels = {keys[row["name"]]: each.short_labels.coefficient(row["name"]) for row in known} | labels
-        found.append({keys[row["name"]]: row for row in known})
+        found.append({keys[row["name"]]: each.per_step(row, row["name"]) for row in known})
     order = list(dict.fromkeys(key for own in found for key in own))
     shown = order[: context.most(*_MOST_ROWS)]
     rows = [Row([labels[key], *(cell for own in found for cell in _estimate(own.get(key)))]) for key in shown]
     fits = [each.model.fit for each in every]
     rows.append(Row([rich("*R*²"), *(cell for fit in fits for cell in (Number(fit.r2, "r2"), None, None))]))
     rows.append(Row([rich("*F*"), *(cell for fit in fits for cell in (Number(fit.f, "statistic"), None, fit.p))]))
+    sizes = (", ".join(format_number(df, "df") for df in (fit.df1, fit.df2)) for fit in fits)
+    rows.append(Row([rich("*df*"), *(cell for df in sizes for cell in (df.replace(" ", "\xa0"), None, None))]))
     columns = [Column("Predictor")]
     for each in every:
         spanner, scale = each.short_labels.outcome, each.analysis.outcome
@@ -50,9 +48,10 @@ def equations(context: Context) -> Iterator[Block]:
         ]
     said = [
         notes.cases(context),
+        rich("Each set of columns is the equation of one outcome. *B* = unstandardized coefficient."),
         *dict.fromkeys(note(each, each.fit.terms) for note in (notes.coding, notes.conditional) for each in every),
         notes.centring(context),
-        notes.errors(context),
+        notes.errors(context, classical=context.paper),
         cut_note(context, len(shown), len(order), "coefficients"),
     ]
     yield Table("The Equations of the Mediation Model", columns, rows, said, key="equations")
@@ -78,7 +77,8 @@ def _via(context: Context, name: str) -> str:
 def _place(context: Context, record: Record, suffixes: Sequence[str] = ("", "2")) -> list[str]:
     """The level of the focus, and the values of the moderators."""
     named = [(record[f"moderator{end}"], record[f"where{end}"], record[f"at{end}"]) for end in suffixes]
-    values = (f"{context.short_labels.variable(each[0])} = {value_of(context, *each)}" for each in named if each[0])
+    labels = context.short_labels
+    values = (f"{labels.variable(each[0])} = {plain(labels.setting(*each))}" for each in named if each[0])
     return [*filter(None, [record["level"]]), *values]
 
 
@@ -101,7 +101,7 @@ def _grouped(
 
 def effects(context: Context) -> Iterator[Block]:
     system = system_of(context.fit)
-    records = [each for each in context.records("mediation") if each["name"] != "indirect" or len(system.paths) > 1]
+    records = [each for each in effect_records(context) if each["name"] != "indirect" or len(system.paths) > 1]
     fields = f"effect se ci p standardized {wanted(standardized_ci=context.sheet, rho=True)}"
     rows, cut = _grouped(
         context, records, lambda each: _title(context, each["name"]), lambda each: _place(context, each), fields
@@ -132,7 +132,7 @@ def _indices(context: Context) -> Iterator[Table]:
         lead = f"{record['level']}, by {by}" if record["level"] else f"By {by}"
         return _place(context, {**record, "level": lead}, ["2"] if record["order"] == 1 else [])
 
-    if records := context.records("moderated_mediation"):
+    if records := effect_records(context, "moderated_mediation"):
         rows, cut = _grouped(context, records, lambda each: f"Via {_via(context, each['name'])}", place, "index se ci")
         columns = headers(context, "Indirect effect", "index se ci", index=Column("Index", "number", scale="b"))
         meaning = "The index is the effect's change for one unit of the moderator, or from its reference level."
@@ -145,7 +145,7 @@ def _contrasts(context: Context) -> Iterator[Table]:
     def title(record: Record) -> str:
         return " minus ".join(_via(context, record[key]) for key in ("name", "versus"))
 
-    if records := context.records("indirect_contrasts"):
+    if records := effect_records(context, "indirect_contrasts"):
         fields = "difference se ci"
         rows, cut = _grouped(context, records, title, lambda each: _place(context, each), fields)
         columns = headers(context, "Indirect effects", fields, difference=Column("Difference", "number", scale="b"))
@@ -156,7 +156,7 @@ def _contrasts(context: Context) -> Iterator[Table]:
 
 def _of_mediators(build: Build, context: Context) -> Iterator[Block]:
     """What is shown of the outcome's equation, for each of the others."""
-    for each in _own(context):
+    for each in equations_of(context)[:-1]:
         for block in build(each):
             if isinstance(block, Table):
                 title = [block.title, f" in the Equation of {notes.outcome_label(each)}"]

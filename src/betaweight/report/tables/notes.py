@@ -1,11 +1,13 @@
 """What titles and notes call things, and the sentences under tables. One that does not apply is empty."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from betaweight.fitting.fit import Capability
 from betaweight.report.context import Context
 from betaweight.report.document import Text, join, rich
+from betaweight.report.numbers import f_text
 from betaweight.report.prose.evidence import design_size
+from betaweight.report.prose.facts import effects_of
 from betaweight.wording.numbers import format_number
 from betaweight.wording.words import counted, listing, plural
 
@@ -57,30 +59,28 @@ def errors(context: Context, classical: bool = False, counts: bool = True) -> Te
     return "Standard errors are conventional." if classical else ""
 
 
-def predictors_in(context: Context, terms: Iterable[int]) -> list[str]:
-    formula = context.formula
-    return list(dict.fromkeys(name for term in terms for name, _ in formula.terms[term].parts))
-
-
 def reference(context: Context, name: str) -> str | None:
     """A factor's reference level. None if every level has a column of its own."""
-    design = context.design
-    factor = design.factors[name]
-    dropped = any(len(coding[name]) < len(factor.levels) for coding in design.codings if name in coding)
-    return factor.levels[factor.reference] if dropped else None
+    count, codings = len(context.design.factors[name].levels), context.design.codings
+    return context.reference(name) if any(len(each[name]) < count for each in codings if name in each) else None
 
 
 def coding(context: Context, terms: Iterable[int]) -> Text:
-    factors = [name for name in predictors_in(context, terms) if name in context.design.factors]
+    factors = [name for name in context.predictors(terms) if name in context.design.factors]
     levels = [f"{level} for {term_labels(context, [name])}" for name in factors if (level := reference(context, name))]
     return f"Reference {plural(len(levels), 'level')}: {listing(levels, most=40)}." if levels else ""
+
+
+def references_differ(context: Context, names: list[str]) -> Text:
+    text = "**The reference level of {} differs between groups**, so its coefficients cannot be compared."
+    return rich(text, term_labels(context, names)) if names else ""
 
 
 def knots(context: Context, terms: Iterable[int]) -> str:
     found, value = context.design.knots, context.labels.value
     return " ".join(
         f"The spline of {term_labels(context, [name])} has knots at {listing(value(name, at) for at in found[name])}."
-        for name in predictors_in(context, terms)
+        for name in context.predictors(terms)
         if name in found
     )
 
@@ -104,6 +104,13 @@ def conditional(context: Context, terms: Iterable[int]) -> Text:
         return ""
     where = "at their centres" if context.design.centred else "at 0, or at their reference levels"
     return f"Lower-order coefficients are conditional: they hold with the other variables of the product {where}."
+
+
+def joint_tests(context: Context) -> Sequence[Text]:
+    """A paper's text tests a term with several coefficients as a whole, and it has no other table of that."""
+    effects = effects_of(context) if context.paper and not context.spec.penalised else ()
+    tests = {each.term.name: f_text(each.omnibus._asdict()) for each in effects if each.omnibus and not each.above}
+    return [rich("Test of {}: {}.", term_labels(context, [name]), test) for name, test in tests.items() if test][:12]
 
 
 def origin(context: Context) -> Text:

@@ -91,22 +91,20 @@ def prediction_table(
 
 
 def accuracy_table(found: Accuracy, outcome: str, level: float) -> Table:
+    nominal = format_level(level)
     rows = [
-        Row(
-            [
-                rich(name),
-                Number(each.value, style),
-                format_interval(each.low, each.high, style),
-                ideal or format_level(level),
-            ]
-        )
+        Row([rich(name), Number(each.value, style), format_interval(each.low, each.high, style), ideal or nominal])
         for key, (name, style, ideal) in _MEASURES.items()
         if (each := found.measures[key]).value is not None
     ]
-    columns = [Column("Measure"), Column("Value", "number"), Column(f"{format_level(level)} CI"), Column("Ideal")]
+    columns = [Column("Measure"), Column("Value", "number"), Column(f"{nominal} CI"), Column("Ideal")]
     said: list[Text] = [
         rich("*N* = {} new cases.", format_number(found.n, "count")),
         "Errors are observed less predicted values. The calibration line is that of observed on predicted values.",
+        rich(
+            "Intervals are by the delta method on log(1 − *R*²), by Wilson's method for the percentage, and otherwise "
+            "from the *t* distribution, on the squared errors for their root mean."
+        ),
     ]
     return Table(f"Accuracy of the Predictions of {outcome}", columns, rows, said, key="accuracy")
 

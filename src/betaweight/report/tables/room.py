@@ -54,6 +54,7 @@ def coefficient_rows(
 ) -> list[Row]:
     """A row for each record's `name`, with levels under their factor. A long list is cut, and a row says so."""
     term_of = _terms_of_columns(context)
+    records = (context.per_step(dict(each), each["name"]) for each in records)
     terms = [(term, list(group)) for term, group in groupby(records, lambda each: term_of[each["name"]])]
     most = context.most(250, 400)
     rows = [row for term, group in terms[:most] for row in _level_rows(context, term, group, values, indent)]
@@ -61,7 +62,7 @@ def coefficient_rows(
 
 
 def _level_rows(
-    context: Context, term: str, records: list[Record], values: Callable[[Record], Sequence[Cell]], indent: int
+    context: Context, term: str, records: Sequence[Record], values: Callable[[Record], Sequence[Cell]], indent: int
 ) -> Iterator[Row]:
     if context.short_labels.level(records[0]["name"]) is None:
         yield Row([context.short_labels.term(term), *values(records[0])], indent)

@@ -14,6 +14,7 @@ from betaweight.report.document import (
     Block,
     Cell,
     Column,
+    Estimate,
     Interval,
     Number,
     Paragraph,
@@ -59,9 +60,8 @@ def _with_tests(table: Table, sides: Sequence[Side]) -> Table:
         ),
         _across(sides, rich("Δ*F* (*df*)"), lambda side: test(each) if (each := changes.get(side.heading)) else None),
     ]
-    said = [*table.notes, *([] if STARS_NOTE in table.notes else [STARS_NOTE])]
-    title = [table.title, " in Each Model"] if sides[-1].in_focus else table.title
-    return replace(table, title=title, rows=rows, notes=said)
+    said = [*table.notes, *notes.joint_tests(sides[-1].context), "" if STARS_NOTE in table.notes else STARS_NOTE]
+    return replace(table, rows=rows, notes=said)
 
 
 def side_by_side(sides: Sequence[Side], key: str = "models", more: Sequence[Text] = ()) -> Table:
@@ -70,9 +70,10 @@ def side_by_side(sides: Sequence[Side], key: str = "models", more: Sequence[Text
     intervals, terms = focused or len(sides) <= _MOST_WITH_INTERVALS, shown_coefficients(sides)
     rows = [row for term, names in terms.items() for row in _term_rows(sides, term, names, intervals, focused)]
     shown = rows[: context.most(80, 200)]
-    spread = f"{format_level(context.spec.level)} CI" if intervals else stat("SE")
+    interval = ("[{} CI]" if context.paper else "({} CI)").format(format_level(context.spec.level))
+    spread = stat(f"B {interval if intervals else '(SE)'}")
     tested = any(row["se"] is not None for side in sides for row in side.estimates.values())
-    columns = [Column(["", stat("B"), " (", spread, ")"] if tested else stat("B"), "number", s.heading) for s in sides]
+    columns = [Column(spread if tested else stat("B"), "number", s.heading) for s in sides]
     if _ends_in_detail(sides):
         columns += [column("β", "statistic", spanner=sides[-1].heading), column("p", "p", spanner=sides[-1].heading)]
     if context.sheet:
@@ -102,7 +103,8 @@ def _title(sides: Sequence[Side]) -> str:
     subject = listing(outcomes) if len(outcomes) < 3 else f"{len(outcomes)} Outcomes"
     for context in (side.context for side in sides if side.in_focus):
         return f"Association of {notes.set_off(context.short_labels.variable(context.data.focus or ''))} With {subject}"
-    return f"Coefficients for {subject}" + (" in Each Group" if sides[0].context.analysis.group else " in Each Model")
+    each = " at Each Step" if sides[0].step.startswith("Step") else " in Each Model"
+    return f"Coefficients for {subject}" + (" in Each Group" if sides[0].context.analysis.group else each)
 
 
 def _across(sides: Sequence[Side], label: Text, value: Callable[[Side], Cell], indent: int = 0) -> Row:
@@ -148,9 +150,10 @@ def _cells(context: Context, row: Record | None, intervals: bool, focused: bool,
     b = format_number(row["b"], decimals=decimals) + ("" if focused else stars(row["p"]))
     if row["se"] is None:
         return [b]
-    ends = interval_ends(Interval(row["ci_low"], row["ci_high"]), decimals=decimals)
-    comma = ",\xa0" if context.paper else ", "  # a cell that must wrap does so before its interval
-    return [f"{b} ({comma.join(ends) if intervals else format_number(row['se'], decimals=decimals)})"]
+    low, high = interval_ends(Interval(row["ci_low"], row["ci_high"]), decimals=decimals)
+    limits = f"[{low},\xa0{high}]" if context.paper else f"({low}, {high})"  # a paper's cell wraps before its interval
+    text = f"{b} {limits}" if intervals else f"{b} ({format_number(row['se'], decimals=decimals)})"
+    return [Estimate(text, value=row["b"], decimals=decimals) if context.paper else text]
 
 
 def _p_rows(sides: Sequence[Side], term: str, joint: bool) -> Iterator[Row]:
@@ -200,9 +203,7 @@ def _shared_notes(sides: Sequence[Side], focused: bool) -> Iterator[Text]:
     context, spec = sides[-1].context, sides[-1].context.spec
     yield rich("*B* = unstandardized coefficient" + ("; β = standardized." if _ends_in_detail(sides) else "."))
     names = {name for side in sides for name in side.context.design.factors}
-    if differing := sorted(name for name in names if len(_references(sides, name)) > 1):
-        text = "**The reference level of {} differs between groups**, so its coefficients cannot be compared."
-        yield rich(text, notes.term_labels(context, differing))
+    yield notes.references_differ(context, sorted(name for name in names if len(_references(sides, name)) > 1))
     shown = shown_coefficients(sides)
     terms = [at for at, term in enumerate(context.formula.terms) if term.name in shown]
     yield "Each group is centred on its own values." if spec.center and spec.by else notes.centring(context)

@@ -57,13 +57,8 @@ def validation(context: Context) -> Iterator[Block]:
         if searched and not context.paper
         else "",
     ]
-    yield Table(
-        "Apparent and Validated Accuracy" if context.paper else "Validation",
-        [Column("Estimate"), column("R²", "r2")],
-        rows,
-        said,
-        key="validation",
-    )
+    title = "Apparent and Validated Accuracy" if context.paper else "Validation"
+    yield Table(title, [Column("Estimate"), column("R²", "r2")], rows, said, key="validation")
     if found.shrunken:
         yield _shrunken(context, found.shrinkage_factor, found.shrunken)
     if found.inclusion:
@@ -85,10 +80,10 @@ def _shrunken(context: Context, factor: float, shrunken: Mapping[str, float]) ->
     fields = "b ci p" if context.paper else "b"
 
     def values(each: Record) -> list[Cell]:
-        found = [*cells(each, fields), shrunken[each["name"]]]
         if context.paper and not context.sheet:  # readers will predict from these digits
-            found[0], found[-1] = (format_precise(b) for b in (each["b"], shrunken[each["name"]]))
-        return found
+            low, high = ("—" if each[end] is None else format_precise(each[end]) for end in ("ci_low", "ci_high"))
+            return [format_precise(each["b"]), f"[{low}, {high}]", each["p"], format_precise(shrunken[each["name"]])]
+        return [*cells(each, fields), shrunken[each["name"]]]
 
     rows = coefficient_rows(context, records, values)
     columns = [*headers(context, "Predictor", fields), Column(rich("Shrunken *B*"), "number", scale="b")]

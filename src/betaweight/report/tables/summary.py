@@ -84,7 +84,7 @@ def _sum(addends: list[tuple[str, Text]], most: int) -> Text:
 
 def _legend(context: Context) -> Text:
     """What must be done to the values before they go into the equation."""
-    design, used = context.design, notes.predictors_in(context, context.fit.terms)
+    design, used = context.design, context.predictors()
     said = []
     dummies = (design.columns[place] for place in context.fit.columns)
     if part := next((part for each in dummies for part in each.parts if part.level is not None), None):

@@ -11,7 +11,7 @@ from betaweight.report import document as doc
 from betaweight.report.document import option_span
 from betaweight.report.writers.figures import encode
 from betaweight.report.writers.html_table import Control, caption, inline, table_html
-from betaweight.report.writers.text import callout_label, clean_lines, distinct, line, numbered, slug
+from betaweight.report.writers.text import callout_label, clean_lines, distinct, figure_note, line, numbered, slug
 from betaweight.report.writers.voicing import reworded, voiced
 from betaweight.wording.messages import Named, Remedy, Voice
 from betaweight.wording.voices import COMMAND_LINE
@@ -100,5 +100,5 @@ def _figure(figure: doc.Figure, label: str) -> str:
         size = f'width="{picture.width * _PIXELS_PER_INCH:.0f}" height="{picture.height * _PIXELS_PER_INCH:.0f}"'
         source = f"data:image/{kind};base64,{b64encode(picture.data).decode()}"
         content = f'<img alt="{escape(line(figure.reading))}" {size} src="{source}">'
-        content += f'\n<p class="bw-notes">{inline(figure.reading)}</p>'
+        content += f'\n<p class="bw-notes">{inline(figure_note(figure))}</p>'
     return f'<figure data-name="{escape(figure.name)}">\n{caption(label, figure.title)}\n{content}\n</figure>'

@@ -11,7 +11,7 @@ from betaweight.report.writers.folder import store
 from betaweight.report.writers.grid import Digits
 from betaweight.report.writers.latex_text import declarations, escape, inline, measure
 from betaweight.report.writers.paper import GAP, INDENT, Part, Placed, sections
-from betaweight.report.writers.text import callout_label, clean_lines, line, table_notes
+from betaweight.report.writers.text import callout_label, clean_lines, figure_note, line, table_notes
 
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[letterpaper,margin=1in]{geometry}
@@ -100,7 +100,7 @@ def _figure(figure: Figure, target: Path) -> Iterator[str]:
         scale = min(1, _LARGEST_FIGURE[0] / picture.width, _LARGEST_FIGURE[1] / picture.height)
         path = store(picture, figure.name, target)
         yield rf"\includegraphics[width={picture.width * scale - 0.005:.2f}in]{{{path}}}\par"
-        yield _note(figure.reading)
+        yield _note(figure_note(figure))
     yield r"\end{figure}"
 
 

@@ -16,6 +16,7 @@ from betaweight.report.writers.text import (
     callout_text,
     clean_lines,
     columns,
+    figure_note,
     line,
     numbered,
     runs,
@@ -106,7 +107,7 @@ def _figure(figure: doc.Figure, target: Path) -> list[str]:
     except InputError as error:
         return ["> " + _paragraph(error.message)]
     alt = re.sub(r"[\\\[\]`*_<&$]", r"\\\g<0>", line(figure.reading))
-    return [f"![{alt}]({store(picture, figure.name, target)})", _paragraph(figure.reading)]
+    return [f"![{alt}]({store(picture, figure.name, target)})", _paragraph(figure_note(figure))]
 
 
 def _table(grid: Grid) -> Iterator[str]:

@@ -78,6 +78,10 @@ def table_notes(table: Table) -> list[Spans]:
     return [runs(note) for note in (*notes, *starred)]
 
 
+def figure_note(figure: Figure) -> Spans:
+    return runs([Span("Note.", italic=True), " ", figure.reading] if plain(figure.reading) else "")
+
+
 def callout_label(callout: Callout) -> Spans:
     """ "Warning: its title." The word carries the level, so that colour is never the only signal."""
     label = join(": ", [callout.level.capitalize(), callout.title])

@@ -18,7 +18,7 @@ from betaweight.report.document import Bullets, Callout, Code, Document, Figure,
 from betaweight.report.writers.figures import encode
 from betaweight.report.writers.fonts import times
 from betaweight.report.writers.paper import Placed, sections
-from betaweight.report.writers.text import callout_text, clean_lines, line, table_notes
+from betaweight.report.writers.text import callout_text, clean_lines, figure_note, line, table_notes
 from betaweight.report.writers.word_styles import blank_document
 from betaweight.report.writers.word_table import TableXml, inline, paragraph, run
 
@@ -116,4 +116,4 @@ def _add_figure(word: WordDocument, figure: Figure, label: str) -> None:
     shape = holder.add_run().add_picture(io.BytesIO(picture.data), width=Inches(picture.width * scale))
     shape._inline.docPr.set("title", line(figure.title))
     shape._inline.docPr.set("descr", line(figure.reading))
-    _append(word, paragraph(inline(figure.reading), "Note"))
+    _append(word, paragraph(inline(figure_note(figure)), "Note"))
