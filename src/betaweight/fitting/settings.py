@@ -1,6 +1,7 @@
 """The values at which a variable is probed: those asked for, or defaults that lie within the data."""
 
 import math
+import re
 from datetime import date
 from functools import partial
 from typing import NamedTuple
@@ -39,10 +40,20 @@ def chosen(data: AnalysedData) -> dict[str, list[str]]:
             raise InputError(phrase("{} is the outcome, and {at} takes a predictor.", name), "at")
         factor = data.design.factors.get(name)
         is_level = factor and values in (*factor.levels, *factor.stored)  # which may hold a comma
+        if not factor:
+            _refuse_thousands(name, values, data.profile[name].high)
         found.setdefault(name, []).extend([values] if is_level else map(str.strip, values.split(",")))
         if len(found[name]) > limits.PROBED_VALUES:
             raise InputError(phrase("{at} takes at most {} values of {}.", limits.PROBED_VALUES, name), "at")
     return found
+
+
+def _refuse_thousands(name: str, values: str, highest: float) -> None:
+    """25,000 is not the values 25 and 0."""
+    for first, second in re.findall(r"(?<![\d.])([1-9]\d{0,2}),(?=(\d{3})(?!\d))", values):
+        if second.startswith("0") or int(first + second) <= highest:
+            advice = f"Write {first}{second} for one value, or {first}, {second} with a space for two."
+            raise InputError(named("at") + f" has {first},{second} for {name}. {advice}", "at")
 
 
 @remembered
