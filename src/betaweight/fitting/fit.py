@@ -1,14 +1,14 @@
 """`Fit`: all that tables, plots and sentences may ask of a model, whatever estimated it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from enum import Enum, auto
 
 import numpy as np
 
 from betaweight.caching import cached_property
-from betaweight.core.arrays import Array
+from betaweight.core.arrays import Array, defined
 from betaweight.core.linear.inference import Estimates, FTest, Inference
 from betaweight.design.formula import Formula
 from betaweight.errors import Unavailable
@@ -42,8 +42,24 @@ class FitStatistics:
     bic: float | None
     cp: float | None
     f2: float | None
-    r2_ci_low: float | None
-    r2_ci_high: float | None
+    # It takes longer than all the rest of a small fit, and SPSS's tables and those of groups do not show it.
+    find_interval: Callable[[], Sequence[float]] | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def _interval(self) -> list[float | None]:
+        return list(map(defined, self.find_interval())) if self.find_interval else [None, None]
+
+    @property
+    def r2_ci_low(self) -> float | None:
+        return self._interval[0]
+
+    @property
+    def r2_ci_high(self) -> float | None:
+        return self._interval[1]
+
+    def to_dict(self) -> dict[str, float | None]:
+        names = (*(each.name for each in fields(self) if each.repr), "r2_ci_low", "r2_ci_high")
+        return {name: getattr(self, name) for name in names}
 
 
 @dataclass(frozen=True)

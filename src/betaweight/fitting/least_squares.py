@@ -111,7 +111,6 @@ class LeastSquares(Fit):
         solution, test, r2 = self.solution, self.model_test, self.solution.r2
         measures = criteria_of(self.solver).all(solution.sse, len(solution.columns))
         has_interval = solution.intercept and solution.k and not solution.perfect
-        low, high = r2_interval(r2, solution.k, solution.n, self.spec.level) if has_interval else (None, None)
         return FitStatistics(
             r=r2**0.5,
             r2=r2,
@@ -129,8 +128,7 @@ class LeastSquares(Fit):
             bic=defined(measures["bic"]),
             cp=defined(measures["cp"]),
             f2=defined(ratio(solution.ssr, solution.sse)),
-            r2_ci_low=defined(low),
-            r2_ci_high=defined(high),
+            find_interval=partial(r2_interval, r2, solution.k, solution.n, self.spec.level) if has_interval else None,
         )
 
     def change_from(self, before: Fit) -> Change:

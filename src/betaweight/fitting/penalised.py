@@ -145,7 +145,7 @@ class Penalised(Fit):
             ss_residual=sse,
             ss_total=sst,
             df_residual=whole(round(df, 9)),
-            **dict.fromkeys(("f", "p", "aic", "bic", "cp", "f2", "r2_ci_low", "r2_ci_high")),
+            **dict.fromkeys(("f", "p", "aic", "bic", "cp", "f2")),
         )
 
     def change_from(self, before: Fit) -> Change:

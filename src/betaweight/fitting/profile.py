@@ -59,10 +59,6 @@ class Profile:
         most = (self.mean - self.low) * (self.high - self.mean) * self.weight
         return 0 < most < np.inf and abs(self.squares - most) <= 1e-9 * most
 
-    @property
-    def indicator(self) -> bool:
-        return (self.low, self.high) == (0, 1) and self.two_valued
-
     def rescaled(self, factor: float) -> "Profile":
         """With every weight multiplied by this."""
         shape = self.shape and replace(self.shape, third_moment=self.shape.third_moment * factor)

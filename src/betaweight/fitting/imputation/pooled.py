@@ -90,7 +90,7 @@ class Pooled(Fit):
     def statistics(self) -> FitStatistics:
         solutions, test, n = [part.solution for part in self.parts], self.model_test, self.data.summary.n
         each, df = np.array([solution.r2 for solution in solutions]), self._mean.solution.df
-        r2, low, high = pooled_r2(each, n, self.spec.level)
+        r2, *interval = pooled_r2(each, n, self.spec.level)
         has_interval, growth = self.intercept and self.slopes and not self.perfect, (n - self.intercept) / df
         adjusted = 1 - (1 - each) * growth
         ssr, sse = np.mean([(solution.ssr, solution.sse) for solution in solutions], axis=0).tolist()
@@ -112,8 +112,7 @@ class Pooled(Fit):
             bic=None,
             cp=None,
             f2=None if self.perfect else defined(ratio(r2, 1 - r2)),
-            r2_ci_low=defined(low) if has_interval else None,
-            r2_ci_high=defined(high) if has_interval else None,
+            find_interval=interval.copy if has_interval else None,
         )
 
     def change_from(self, before: Fit) -> Change:

@@ -25,7 +25,7 @@ def summary(context: Context) -> Iterator[Block]:
     has_f2, compared = (not several or context.full) and context.model.fit.f2 is not None, several or context.full
     fields = wanted(r=True, r2=True, r2_ci=has_interval, adj_r2=True, see=True, f2=has_f2, aic=compared, bic=compared)
     columns = headers(context, "Model", fields, r=column("R", "r2"), r2_ci=interval_column(context, "r2", None))
-    rows = [Row([str(number), *cells(vars(model.fit), fields)]) for number, model in shown]
+    rows = [Row([str(number), *cells(model.fit.to_dict(), fields)]) for number, model in shown]
     said = [
         notes.cases(context) if context.full else "",
         rich("The interval is that of *R*².") if has_interval else "",
