@@ -22,7 +22,7 @@ from betaweight.saved import dump_analysis
 MEDIATORS, SHRUNK = "mediator, moderated mediator, mediator of groups", "lasso, ridge"
 # Any of the first with any of the second is refused, with the phrase.
 REFUSED = [
-    ("require", "nothing to impute, pairwise, mean, impute", "leaves cases out"),
+    ("require", "nothing to impute, pairwise, mean, impute", "applies only to listwise"),
     ("sampling weights", "frequency, weights", "cannot be used together"),
     ("strata", "frequency, weights", "Give a survey's weight"),
     ("strata", "bootstrap", "does not draw within strata"),

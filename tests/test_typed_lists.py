@@ -26,3 +26,10 @@ def test_a_refusal_names_what_was_asked_for(tmp_path):
     table = pl.DataFrame({"name": ["y", "x", "mean", "sd", "n"], "y": [1.0, 0.5, 0, 1, 50], "x": [0.5, 1, 0, 1, 50]})
     with pytest.raises(bw.InputError, match="no percentiles"):
         bw.regress(table, "y ~ x", matrix=True, at="x=percentiles")
+
+
+@pytest.mark.parametrize("options", [{"population_sd": "x1=15,000"}, {"method": "ridge", "penalty": "1,000"}])
+def test_a_comma_that_may_group_thousands_is_refused(options):
+    with pytest.raises(bw.InputError, match="but got"):
+        bw.Spec("y ~ x1", **options)
+    assert bw.Spec("y ~ x1", population_sd="x1=0,125", level="0,9").population_sd == (("x1", 0.125),)

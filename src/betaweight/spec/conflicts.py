@@ -1,7 +1,8 @@
 """Options that are out of range, or that cannot go together. No option is ever ignored in silence."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from betaweight import limits
 from betaweight.spec.options import SHRINKAGE, Options
@@ -17,89 +18,79 @@ _NEED_CASES = (
     "compute", "scale", "levels", "exclude_id", "strata", "require",
 )  # fmt: skip
 
+_STEP_LIMITS = ("p_enter", "p_remove", "f_enter", "f_remove")
+
+# Each option that not every number suits: the test, and what it takes.
+_RANGES: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "level": (lambda level: 0 < level < 1, "a value between 0 and 1, such as 0.95"),
+    "ss_type": (lambda kind: kind in (1, 2, 3), "1, 2 or 3"),
+    "seed": (lambda seed: seed >= 0, "a number that is not negative"),
+    "bootstrap": (lambda n: 100 <= n <= limits.RESAMPLES, f"from 100 to {limits.RESAMPLES:,} resamples, such as 5000"),
+    "imputations": (lambda m: 2 <= m <= limits.IMPUTATIONS, f"from 2 to {limits.IMPUTATIONS:,}, such as 50"),
+    "exclude_row": (lambda rows: min(rows) >= 1, "rows counted from 1"),
+    "max_steps": (lambda steps: steps >= 1, "at least 1"),
+    "tolerance": (lambda tolerance: 0 < tolerance < 1, "a value between 0 and 1"),
+    "scale_minimum": (lambda share: 0 <= share <= 1, "a share of the items, from 0 to 1, such as 0.8"),
+    "mix": (lambda mix: 0 < mix < 1, "a value between 0, which would be ridge, and 1, which would be the lasso"),
+    **dict.fromkeys(_STEP_LIMITS[:2], (lambda p: 0 < p <= 1, "a probability above 0, such as 0.05")),
+    **dict.fromkeys(_STEP_LIMITS[2:], (lambda f: f > 0, "a number above 0")),
+}
+
+# Options that would do nothing alone: what they apply to, whether a Spec has that, and what would bring it.
+_DEPENDENT: tuple[tuple[tuple[str, ...], str, Callable[[Options], object], Message], ...] = (
+    (("percentile",), "the bootstrap", lambda spec: spec.bootstrap, named("bootstrap")),
+    (("predict_reading",), "a file of new cases", lambda spec: spec.predict, named("predict")),
+    (("scale_minimum", "scale_range"), "scales", lambda spec: spec.scale, named("scale")),
+    (("exclude_id",), "cases with labels", lambda spec: spec.id, named("id")),
+    (("criterion",), "a search", lambda spec: spec.searches, setting(method="stepwise")),
+    (_STEP_LIMITS, "stepping by p", lambda spec: _steps_by_p(spec), setting(method="stepwise", criterion=None)),
+    (("max_steps", "reconsider"), "stepping", lambda spec: spec.steps, setting(method="stepwise")),
+    (("penalty",), "shrinkage", lambda spec: spec.penalised, setting(method="lasso")),
+    (("mix",), "the elastic net", lambda spec: spec.methods[-1] == "elastic-net", setting(method="elastic-net")),
+    (("focus_coding",), "mediation", lambda spec: spec.mediator, named("mediator")),
+    (("imputations", "auxiliary"), "imputing", lambda spec: spec.missing == "impute", setting(missing="impute")),
+    (("lone_clusters",), "a survey's strata", lambda spec: spec.strata, named("strata")),
+    (("require",), "listwise deletion", lambda spec: spec.missing == "listwise", setting(missing="listwise")),
+)
+
 
 def conflicts(spec: Options) -> Conflicts:
-    of_the_model = _ranges, _preparing, _selection, _stepping, _shrinkage, _mediation, _comparing
-    for rules in (*of_the_model, _weights, _imputation, _survey, _errors, _matrix):
+    for rules in (_declared, _selection, _shrinkage, _mediation, _weights, _survey, _errors, _matrix):
         yield from rules(spec)
 
 
-def _ranges(spec: Options) -> Conflicts:
-    if not 0 < spec.level < 1:
-        yield "level", phrase("{level} is {:g}. Give a value between 0 and 1, such as 0.95.", spec.level)
-    if spec.ss_type not in (1, 2, 3):
-        yield "ss_type", phrase("{ss_type} takes 1, 2 or 3.")
-    if spec.seed < 0:
-        yield "seed", phrase("{seed} must not be negative.")
-    if spec.bootstrap is not None and not 100 <= spec.bootstrap <= limits.RESAMPLES:
-        yield (
-            "bootstrap",
-            phrase("{bootstrap} takes from 100 to {:,} resamples. 5000 is a good choice.", limits.RESAMPLES),
-        )
-    if spec.percentile and not spec.bootstrap:
-        yield "percentile", phrase("{percentile} needs {bootstrap}. Add it, or drop this.")
-    if min(spec.exclude_row, default=1) < 1:
-        yield "exclude_row", phrase("{exclude_row} counts rows from 1.")
-    if spec.predict_reading and not spec.predict:
-        yield "predict_reading", phrase("{predict_reading} applies to the file of {predict}. Add that, or drop it.")
-    if spec.max_steps is not None and spec.max_steps < 1:
-        yield "max_steps", phrase("{max_steps} must be at least 1.")
-    if spec.tolerance is not None and not 0 < spec.tolerance < 1:
-        yield "tolerance", phrase("{tolerance} lies between 0 and 1.")
+def _declared(spec: Options) -> Conflicts:
+    given = spec.changed()
+    for name, (suits, expected) in _RANGES.items():
+        if name in given and not suits(given[name]):
+            yield name, named(name) + f" takes {expected}."
+    for names, what, has_it, remedy in _DEPENDENT:
+        for name in (name for name in names if name in given and not has_it(spec)):
+            yield name, named(name) + f" applies only to {what}. Add " + remedy + ", or drop it."
 
 
-def _preparing(spec: Options) -> Conflicts:
-    if not 0 <= spec.scale_minimum <= 1:
-        yield "scale_minimum", phrase("{scale_minimum} is a share of the items, from 0 to 1, such as 0.8.")
-    for name in () if spec.scale else filter(spec.has, ("scale_minimum", "scale_range")):
-        yield name, phrase("{} applies to scales. Define one with {scale}, or drop it.", named(name))
-    if spec.exclude_id and not spec.id:
-        yield "exclude_id", phrase("{exclude_id} needs the column that labels cases. Name it with {id}.")
+def _steps_by_p(spec: Options) -> bool:
+    return spec.steps and spec.criterion in (None, "p")
 
 
 def _selection(spec: Options) -> Conflicts:
     if spec.methods[0] == "remove":
         yield "method", phrase("The first block has nothing to remove. Add a block with {then}.")
-    if spec.criterion and not spec.searches:
-        yield "criterion", phrase("{criterion} needs a search. Add {}.", setting(method="stepwise"))
     if spec.criterion == "p" and "subsets" in spec.methods:
         yield (
             "criterion",
-            phrase("Best subsets cannot be chosen by p. Use {}, aic, cp or adj-r2.", setting(criterion="bic")),
+            "Best subsets cannot be chosen by p. Use " + setting(criterion="bic") + ", aic, cp or adj-r2.",
         )
-
-
-def _stepping(spec: Options) -> Conflicts:
-    by_p = spec.steps and spec.criterion in (None, "p")
-    for name in filter(spec.has, ("p_enter", "p_remove", "f_enter", "f_remove")):
-        value, option = getattr(spec, name), named(name)
-        if not by_p:
-            stepwise = setting(method="stepwise", criterion=None)
-            yield name, phrase("{} applies only to stepping by p. Add {}, or drop it.", option, stepwise)
-        if value <= 0:
-            yield name, option + " must be above 0."
-        if name[0] == "p" and value > 1:
-            yield name, option + f" is a probability, such as 0.05, not {value:g}."
-    for name in () if spec.steps else filter(spec.has, ("max_steps", "reconsider")):
-        yield name, phrase("{} applies only to stepping. Add {}, or drop it.", named(name), setting(method="stepwise"))
     enter, remove = spec.f_limits or (-spec.p_enter, -spec.p_remove)
-    if "stepwise" in spec.methods and by_p and enter < remove:
+    if "stepwise" in spec.methods and _steps_by_p(spec) and enter < remove:
         problem = "The limit to enter is looser than the limit to remove, so a term could enter and leave for ever. "
-        yield (
-            "p_remove",
-            problem + phrase("Keep {p_remove} at or above {p_enter}, and {f_remove} at or below {f_enter}."),
-        )
+        remedy = phrase("Keep {p_remove} at or above {p_enter}, and {f_remove} at or below {f_enter}.")
+        yield "p_remove", problem + remedy
 
 
 def _shrinkage(spec: Options) -> Conflicts:
     if set(spec.methods[:-1]) & set(SHRINKAGE) or (spec.penalised and set(spec.methods[:-1]) - {"enter"}):
         yield "method", phrase("Only the last block can be shrunk, after blocks that are entered. Change {method}.")
-    if spec.penalty and not spec.penalised:
-        yield "penalty", phrase("{penalty} applies only to shrinkage. Add {}, or drop it.", setting(method="lasso"))
-    if spec.mix is not None and spec.methods[-1] != "elastic-net":
-        yield "mix", phrase("{mix} applies only to the elastic net. Add {}, or drop it.", setting(method="elastic-net"))
-    if spec.mix is not None and not 0 < spec.mix < 1:
-        yield "mix", phrase("{mix} lies between 0, which would be ridge, and 1, which would be the lasso.")
     if spec.fixed_penalty is not None and not 0 < spec.fixed_penalty < math.inf:
         yield "penalty", phrase("{penalty} takes a number above 0, min or 1se, but got {:.40}.", spec.penalty)
     if not spec.penalised:
@@ -118,8 +109,6 @@ def _shrinkage(spec: Options) -> Conflicts:
 
 
 def _mediation(spec: Options) -> Conflicts:
-    if spec.focus_coding and not spec.mediator:
-        yield "focus_coding", phrase("{focus_coding} applies only to mediation. Add {mediator}, or drop it.")
     if not spec.mediator:
         return
     if not spec.focus:
@@ -139,8 +128,6 @@ def _weights(spec: Options) -> Conflicts:
 
 
 def _survey(spec: Options) -> Conflicts:
-    if spec.lone_clusters and not spec.strata:
-        yield "lone_clusters", phrase("{lone_clusters} needs {strata}. Add it, or drop this.")
     if not spec.strata:
         return
     if spec.se:
@@ -149,18 +136,6 @@ def _survey(spec: Options) -> Conflicts:
         yield name, phrase("Give a survey's weight with {sampling_weights}, in place of {}.", named(name))
     if spec.bootstrap:
         yield "bootstrap", phrase("The bootstrap does not draw within strata. Drop {bootstrap} or {strata}.")
-
-
-def _comparing(spec: Options) -> Conflicts:
-    if spec.require and spec.missing != "listwise":
-        yield "require", phrase("{require} leaves cases out, so it needs {}.", setting(missing="listwise"))
-
-
-def _imputation(spec: Options) -> Conflicts:
-    for name in () if spec.missing == "impute" else filter(spec.has, ("imputations", "auxiliary")):
-        yield name, phrase("{} applies only to imputing. Add {}, or drop it.", named(name), setting(missing="impute"))
-    if spec.imputations is not None and not 2 <= spec.imputations <= limits.IMPUTATIONS:
-        yield "imputations", phrase("{imputations} takes from 2 to {:,}. 50 is a good choice.", limits.IMPUTATIONS)
 
 
 def _errors(spec: Options) -> Conflicts:
@@ -181,9 +156,5 @@ def _errors(spec: Options) -> Conflicts:
 def _matrix(spec: Options) -> Conflicts:
     if spec.matrix:
         for name in (*filter(spec.has, _NEED_CASES), *(["se"] if spec.se_kind.startswith("hc") else [])):
-            yield (
-                name,
-                phrase(
-                    "A table of correlations has no cases. Drop {}, or open the cases without {matrix}.", named(name)
-                ),
-            )
+            remedy = phrase("Drop {}, or open the cases without {matrix}.", named(name))
+            yield name, "A table of correlations has no cases. " + remedy

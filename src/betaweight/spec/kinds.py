@@ -11,9 +11,10 @@ from numbers import Real
 from typing import Any, Literal
 
 from betaweight.errors import InputError, match_name
-from betaweight.wording.messages import named, phrase
+from betaweight.wording.messages import named
 
 Kind = Literal["text", "number", "integer", "flag", "list", "integers", "pairs", "number pairs"]
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2},\d{3}(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -50,15 +51,16 @@ def _text(value: Any) -> str:
     raise ValueError
 
 
-def _number(value: Any) -> float:
+def as_number(value: Any) -> float:
+    """A comma is a decimal mark, unless it could be grouping thousands."""
     number = float(value.replace(",", ".") if isinstance(value, str) else value)
-    if isinstance(value, bool) or not math.isfinite(number):
+    if isinstance(value, bool) or not math.isfinite(number) or _THOUSANDS.search(str(value)):
         raise ValueError
     return number
 
 
 def _number_or(words: Sequence[str], value: Any) -> float | str:
-    return value.lower() if isinstance(value, str) and value.lower() in words else _number(value)
+    return value.lower() if isinstance(value, str) and value.lower() in words else as_number(value)
 
 
 def _integer(value: Any) -> int:
@@ -109,13 +111,13 @@ def _pieces(name: str) -> list[str]:
 
 _KINDS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "text": (_text, "one piece of text"),
-    "number": (_number, "a number"),
+    "number": (as_number, "a number"),
     "integer": (_integer, "a whole number"),
     "flag": (_flag, "True or False"),
     "list": (lambda value: tuple(map(_text, _items(value))), "text, or a list of it"),
     "integers": (lambda value: tuple(map(_integer, _items(value))), "whole numbers"),
     "pairs": (lambda value: _pairs(value, _text), "NAME=VALUE"),
-    "number pairs": (lambda value: _pairs(value, _number), "NAME=NUMBER"),
+    "number pairs": (lambda value: _pairs(value, as_number), "NAME=NUMBER"),
 }
 
 
@@ -125,5 +127,10 @@ def normalized(name: str, option: Option, value: Any) -> Any:
         clean: Any = _pairs(value, partial(_number_or, option.words)) if option.words else convert(value)
     except (ValueError, TypeError, OverflowError):
         shown = value[0] if isinstance(value, list) and len(value) == 1 else value
-        raise InputError(phrase("{} takes {}, but got {:.80}.", named(name), expected, repr(shown)), name) from None
+        hint = (
+            " Leave out any thousands separator, and write decimals with a point."
+            if _THOUSANDS.search(str(shown))
+            else ""
+        )
+        raise InputError(named(name) + f" takes {expected}, but got {shown!r:.80}.{hint}", name) from None
     return match_name(clean, option.choices, "choice of " + named(name), name) if option.choices else clean

@@ -7,7 +7,7 @@ from typing import Any
 
 from betaweight.data.source import ReadOptions
 from betaweight.sections import SECTIONS
-from betaweight.spec.kinds import Option, declared
+from betaweight.spec.kinds import Option, as_number, declared
 
 STEPPING = ("forward", "backward", "stepwise")
 SEARCHES = (*STEPPING, "subsets")
@@ -241,7 +241,7 @@ class Options:
     def fixed_penalty(self) -> float | None:
         """None if cross-validation chooses it, and NaN if it is not a number."""
         try:
-            return None if self.penalty in (None, "min", "1se") else float(str(self.penalty).replace(",", "."))
+            return None if self.penalty in (None, "min", "1se") else as_number(self.penalty)
         except ValueError:
             return math.nan
 
