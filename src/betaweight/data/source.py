@@ -128,6 +128,13 @@ class Dataset(ABC):
     def map(self, step: Step[T]) -> Iterator[T]:
         """One pass: `step` of each chunk, in row order. There is always a chunk, and a chunk may be empty."""
 
+    def chunks(self) -> Iterator[pl.DataFrame]:
+        return self.map(_itself)
+
+
+def _itself(chunk: pl.DataFrame, _rows_before: int) -> pl.DataFrame:
+    return chunk
+
 
 class Source(ABC):
     """An opened file or frame. Its column names are known, and its rows may not have been read."""

@@ -52,8 +52,13 @@ def format_number(value: float | None, style: Style = "number", decimals: int | 
         case "df":
             return _count(value).replace(",", "")
         case "text":
-            return str(value) if isinstance(value, int) else f"{value:.15g}"
+            return as_typed(value)
     raise ValueError(f"There is no number style {style!r}")
+
+
+def as_typed(value: object) -> str:
+    """A code, a label or an option's value as users would type it: 1031, not 1031.0 or 1,031."""
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
 def format_precise(value: float, digits: int = 4) -> str:
@@ -81,6 +86,11 @@ def relation(value: float | None, style: Style = "number", decimals: int | None 
 
 def p_text(p: float | None) -> str:
     return f"p {relation(p, 'p')}"
+
+
+def whole_percent(share: float) -> str:
+    """A rough share in a sentence. It never rounds to none or to all."""
+    return format_number(share, "percent") if 0 < share < 0.005 or 0.995 <= share < 1 else fixed(100 * share, 0) + "%"
 
 
 def amount(value: float) -> str:

@@ -4,9 +4,10 @@ import json
 from typing import Any
 
 from betaweight.wording.messages import Remedy
+from betaweight.wording.numbers import as_typed
 
 # What the command line does with an option, and Python with a method of the result.
-_METHODS = {"json": "to_json()", "save_cases": "save_cases()", "save_predictions": "save_predictions()"}
+_METHODS = {"json": "to_json()", **{name: f"{name}()" for name in ("save_cases", "save_predictions", "save_model")}}
 
 
 def flag(option: str) -> str:
@@ -42,14 +43,10 @@ def _each(value: Any) -> tuple[Any, ...]:
     return value if isinstance(value, tuple) else (value,)
 
 
-def _text(value: Any) -> str:
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
-
-
 def _typed(option: str, value: Any) -> str:
     if value is True:
         return flag(option)
-    text = "=".join(map(_text, _each(value)))
+    text = "=".join(map(as_typed, _each(value)))
     if text and all(character.isalnum() or character in "_.,=-" for character in text):
         return f"{flag(option)} {text}"
     # Within double quotes, a shell takes these characters for its own.
@@ -59,7 +56,7 @@ def _typed(option: str, value: Any) -> str:
 
 def _literal(value: Any) -> str:
     if not isinstance(value, tuple):
-        return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else _text(value)
+        return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else as_typed(value)
     if not value or not isinstance(value[0], tuple):
         return _literal(value[0]) if len(value) == 1 else f"[{', '.join(map(_literal, value))}]"
     by_name = {name: tuple(each for other, each in value if other == name) for name, _ in value}

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 import polars as pl
 
@@ -67,27 +68,28 @@ class Request:
     def _labelled(self, word: str) -> list[float | str]:
         return [key for key, label in self.variable.value_labels.items() if label.casefold() == word.casefold()]
 
-    def coded_text(self, text: pl.Series) -> pl.Series | None:
-        """Which trimmed cells spell a missing code, or None if there are no codes."""
-        if not self.codes and not self.variable.missing_values:
-            return None
-        declared = [*self.variable.missing_values, *(key for code in self.codes for key in self._labelled(code))]
-        exact = pl.Series([code.strip() for code in declared if isinstance(code, str)], dtype=pl.String)
-        typed = pl.Series([code.lower() for code in self.codes], dtype=pl.String)
-        return (text.is_in(exact.implode()) | text.str.to_lowercase().is_in(typed.implode())).fill_null(False)
+    @property
+    def has_codes(self) -> bool:
+        """Whether some text could spell a missing code."""
+        return bool(self.codes or self.variable.missing_values)
 
     def without_codes(self, values: pl.Series) -> tuple[pl.Series, int]:
         """Numbers or text with the missing codes turned to null, and how many there were."""
-        if values.dtype == pl.String:
-            coded = self.coded_text(trimmed(values)) if self.codes or self.variable.missing_values else None
-        else:
-            coded = None
-            for low, high in self.ranges:
-                numbers = values.cast(pl.Float64)
-                inside = ((numbers >= low) & (numbers <= high)).fill_null(False)
-                coded = inside if coded is None else coded | inside
-        count = 0 if coded is None else int(coded.sum())
-        return (values.set(coded, None) if coded is not None and count else values), count
+        is_text = values.dtype == pl.String
+        if not (self.has_codes if is_text else self.ranges):
+            return values, 0
+        coded = (self._coded_text(trimmed(values)) if is_text else self._coded_numbers(values)).fill_null(False)
+        count = int(coded.sum())
+        return (values.set(coded, None) if count else values), count
+
+    def _coded_text(self, text: pl.Series) -> pl.Series:
+        declared = [*self.variable.missing_values, *(key for code in self.codes for key in self._labelled(code))]
+        exact = [code.strip() for code in declared if isinstance(code, str)]
+        return text.is_in(exact) | text.str.to_lowercase().is_in([code.lower() for code in self.codes])
+
+    def _coded_numbers(self, values: pl.Series) -> pl.Series:
+        numbers = values.cast(pl.Float64)
+        return reduce(or_, ((numbers >= low) & (numbers <= high) for low, high in self.ranges))
 
 
 def trimmed(text: pl.Series) -> pl.Series:
@@ -142,7 +144,7 @@ class NumberRule(Rule):
     def convert(self, cells: pl.Series) -> tuple[pl.Series, int]:
         if cells.dtype == pl.String and self.assumed and cells.str.contains(rf"^\s*{numerals.HUNDREDS}\s*$").any():
             raise Surprise(self.variable.name)
-        if cells.dtype == pl.String and not self.request.codes and not self.request.variable.missing_values:
+        if cells.dtype == pl.String and not self.request.has_codes:
             numbers = numerals.plain_value(cells, self.mark)  # most columns need no tidying
             if numbers.null_count() == cells.null_count() and not has_infinity(numbers):
                 cells = numbers
@@ -224,7 +226,7 @@ class NameRule(Rule):
             return (
                 numbers if cells.dtype == self.request.dtype and cells.dtype.is_integer() else _whole(numbers)
             ), coded
-        if self.whole and cells.dtype == pl.String and not (self.request.codes or self.variable.missing_values):
+        if self.whole and cells.dtype == pl.String and not self.request.has_codes:
             numbers = _whole(cells)
             if numbers.null_count() == cells.null_count():
                 return numbers, 0

@@ -4,7 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from betaweight.data.cleaning.origin import HEAD_ROWS
 from betaweight.data.execution import chunks
 from betaweight.data.execution.chunks import Chunk, Columns, Part, chunk_of
 from betaweight.data.execution.stored import Stored
-from betaweight.data.formats.content import Content, unreadable
+from betaweight.data.formats.content import Content, failures_as, unreadable
 from betaweight.data.formats.frames import FOREIGN_TYPES, declared_order, from_arrow, from_polars
 from betaweight.data.layout.header import name_columns
 from betaweight.data.source import ReadOptions, Variable
@@ -27,14 +27,13 @@ _LEAST_WINDOW = 1 << 17  # rows; with many columns, a smaller one would decode e
 _KEPT = ("label", "missing_values", "missing_ranges", "nominal", "format", "measure", "width")
 
 
-@contextmanager
-def _reading(name: str, what: str | None) -> Iterator[None]:
-    try:
-        yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
-        if what:
-            raise unreadable(name, what, error) from error
-        raise InputError(f"The LazyFrame cannot be collected: {str(error).splitlines()[0]}") from error
+def _refusal(name: str, what: str | None, error: BaseException) -> InputError:
+    detail = str(error).partition("\n")[0]
+    return unreadable(name, what, error) if what else InputError(f"The LazyFrame cannot be collected: {detail}")
+
+
+def _reading(name: str, what: str | None) -> AbstractContextManager[None]:
+    return failures_as(partial(_refusal, name, what))
 
 
 def _collect(query: pl.LazyFrame, names: Sequence[str], source: str, what: str | None) -> Chunk:
@@ -121,11 +120,9 @@ class Columnar(Lazy):
             self._restore(kept)
 
     def _restore(self, kept: str) -> None:
-        try:
+        with _reading(self.name, "Parquet with labels"):
             stored = json.loads(kept)
             variables = {name: _variable(name, stored["variables"][name]) for name in stored["variables"]}
-        except (ValueError, TypeError, LookupError) as error:
-            raise unreadable(self.name, "Parquet with labels", error) from error
         self.variables = {**variables, **self.variables}
         self.weight = stored.get("weight") if stored.get("weight") in self.names else None
 

@@ -1,7 +1,7 @@
 """The bytes of a file, whatever it is packed in."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from itertools import islice
@@ -23,6 +23,20 @@ def unreadable(name: str, what: str, error: BaseException) -> InputError:
         f"{name} cannot be read as {what} ({detail}). It may be damaged, cut short or protected by a password. "
         "Save or copy it again."
     )
+
+
+@contextmanager
+def failures_as(refusal: Callable[[BaseException], InputError]) -> Iterator[None]:
+    """For a library at work on a file, which may be damaged in any way."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except BaseException as error:
+        # Each library in Rust has a class of its own for a panic, and that is no Exception.
+        if isinstance(error, Exception) or type(error).__name__ == "PanicException":
+            raise refusal(error) from error
+        raise
 
 
 class Content:

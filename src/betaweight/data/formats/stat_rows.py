@@ -6,7 +6,6 @@ ASCII are read whole by pyreadstat, which also gives the dictionary.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from polars_readstat import scan_readstat
 from betaweight.data.execution import chunks
 from betaweight.data.execution.chunks import Chunk, Columns, Part
 from betaweight.data.execution.stored import Stored
+from betaweight.data.formats.content import failures_as
 from betaweight.data.formats.statfiles import StatFile
 
 
@@ -31,20 +31,10 @@ class StreamedStatFile(StatFile):
         data = data.read_bytes() if isinstance(data, Path) else data
         return scan_readstat(f"data.{self._kind}", data=data, **options)
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except BaseException as error:
-            # Each library in Rust has a class of its own for a panic, and that is no Exception.
-            if isinstance(error, Exception) or type(error).__name__ == "PanicException":
-                raise self._unreadable(error) from error
-            raise
-
     @cached_property
     def _own_names(self) -> dict[str, str]:
         """The library's name for each column that it leaves as it is."""
-        with self._reading():
+        with failures_as(self._unreadable):
             schema = self._scan().collect_schema()
         pairs = zip(self.names, schema.items(), strict=True) if len(schema) == len(self.names) else ()
         return {name: own for name, (own, dtype) in pairs if not dtype.is_temporal()}
@@ -84,7 +74,7 @@ class StreamedStatFile(StatFile):
         own, coded = ([self._own_names[name] for name in each] for each in (names, coded))
         codes = {"columns": coded, "mode": "struct", "use_value_labels": False} if coded else None
         size = chunks.rows_per_chunk(2 * width)  # the library reads a few ahead
-        with self._reading():
+        with failures_as(self._unreadable):
             query = self._scan(preserve_order=True, batch_size=size, informative_nulls=codes)
             yield from query.select(pl.selectors.by_name(own)).collect_batches(chunk_size=size)
 

@@ -2,7 +2,6 @@
 
 import io
 import re
-import struct
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -18,7 +17,7 @@ from betaweight.data.cleaning.origin import HEAD_ROWS
 from betaweight.data.execution import chunks
 from betaweight.data.execution.chunks import Chunk, Columns, Part
 from betaweight.data.execution.stored import Stored
-from betaweight.data.formats.content import Content, unreadable
+from betaweight.data.formats.content import Content, failures_as, unreadable
 from betaweight.data.formats.sav_layout import Dictionary
 from betaweight.data.source import Convention, Note, ReadOptions, Variable
 from betaweight.errors import InputError
@@ -63,12 +62,9 @@ class StatFile(Stored):
             self.weight = self._weight(stream, dictionary)
 
     def _checked_dictionary(self, content: Content) -> Dictionary:
-        try:
-            with content.open() as stream:
-                dictionary = Dictionary(stream)
+        with content.open() as stream, failures_as(self._unreadable):
+            dictionary = Dictionary(stream)
             dictionary.check_codes(self.options.encoding)
-        except (struct.error, ValueError) as error:
-            raise self._unreadable(error) from error
         return dictionary
 
     def _unreadable(self, error: BaseException) -> InputError:
@@ -82,23 +78,22 @@ class StatFile(Stored):
             options["user_missing"] = True
         if self.options.encoding:
             options["encoding"] = self.options.encoding
-        if self._kind == "sas7bdat" and isinstance(self._data, Path):  # value labels are in a file of their own
-            catalogs = self._data.with_suffix(".sas7bcat"), self._data.with_name("formats.sas7bcat")
-            catalog = next(filter(Path.is_file, catalogs), None)
-        else:
-            catalog = None
         data = io.BytesIO(self._data) if isinstance(self._data, bytes) else self._data
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                read = getattr(pyreadstat, f"read_{self._kind}")
-                columns, meta = read(data, output_format="dict", disable_datetime_conversion=True, **options)
-                if catalog and options.get("metadataonly"):
-                    formats = pyreadstat.read_sas7bcat(catalog, output_format="dict")[1].value_labels
-                    used = meta.variable_to_label.items()
-                    meta.variable_value_labels = {name: formats[key] for name, key in used if key in formats}
-        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError, OSError) as error:
-            raise self._unreadable(error) from error
+        with failures_as(self._unreadable), warnings.catch_warnings(action="ignore"):
+            read = getattr(pyreadstat, f"read_{self._kind}")
+            columns, meta = read(data, output_format="dict", disable_datetime_conversion=True, **options)
+            if options.get("metadataonly") and (catalog := self._catalog()):
+                formats = pyreadstat.read_sas7bcat(catalog, output_format="dict")[1].value_labels
+                used = meta.variable_to_label.items()
+                meta.variable_value_labels = {name: formats[key] for name, key in used if key in formats}
         return columns, meta
+
+    def _catalog(self) -> Path | None:
+        """SAS keeps value labels in a file of their own."""
+        if self._kind != "sas7bdat" or not isinstance(self._data, Path):
+            return None
+        catalogs = self._data.with_suffix(".sas7bcat"), self._data.with_name("formats.sas7bcat")
+        return next(filter(Path.is_file, catalogs), None)
 
     def _cut_short(self) -> InputError:
         return InputError(f"{self.name} ends before its data do, so it was cut short. Save or copy it again.")

@@ -5,15 +5,11 @@ So a sheet is read both ways, side by side.
 """
 
 import re
-import struct
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
-from zipfile import BadZipFile
 
 import fastexcel
 import polars as pl
@@ -22,7 +18,7 @@ from betaweight.data.cleaning.origin import HEAD_ROWS
 from betaweight.data.cleaning.rules import as_text, has_infinity
 from betaweight.data.execution import chunks
 from betaweight.data.execution.chunks import Chunk, Columns, Part
-from betaweight.data.formats.content import Content, unreadable
+from betaweight.data.formats.content import Content, failures_as, unreadable
 from betaweight.data.formats.grid import Grid
 from betaweight.data.formats.sheet_marks import Marks, Package
 from betaweight.data.layout.header import SAMPLE_ROWS, Layout, Row, Sample, find_layout
@@ -52,9 +48,10 @@ class Workbook(Grid):
         super().__init__(content.name, content.paths, options)
         data = content.whole()
         self._data = data if isinstance(data, bytes) else data.read_bytes()
+        self._unreadable = partial(unreadable, self.name, "a workbook")
         self._left: dict[str, int] = {}  # the empty columns that each sheet starts with
         self._hidden: set[str] = set()
-        with _reading(self.name):
+        with failures_as(self._unreadable):
             self._package = Package(self._data, self.name)
             self._reader = fastexcel.read_excel(self._data)
             sheets = self._reader.sheet_names
@@ -75,7 +72,7 @@ class Workbook(Grid):
     def _cells(self, sheet: str, kind: Literal["string", "float", "datetime", "duration"]) -> pl.DataFrame:
         if self._package.is_chart(sheet):
             return pl.DataFrame()
-        with _reading(self.name):
+        with failures_as(self._unreadable):
             self._package.refuse_huge(sheet)
             reader = self._reader if kind == "string" else fastexcel.read_excel(self._data)  # one for each thread
             loaded = reader.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind, whitespace_as_null=True)
@@ -138,7 +135,7 @@ class Workbook(Grid):
 
     @cached_property
     def _marks(self) -> Marks:
-        with _reading(self.name):
+        with failures_as(self._unreadable):
             return self._package.marks(self._sheet)
 
     @cached_property
@@ -263,19 +260,6 @@ def _cell(row: int, column: int) -> str:
     from xlsxwriter.utility import xl_rowcol_to_cell
 
     return str(xl_rowcol_to_cell(row, column))
-
-
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    damage = BadZipFile, zlib.error, struct.error, EOFError, RuntimeError, SyntaxError, OSError
-    try:
-        yield
-    except BaseException as error:
-        # These exceptions cannot be imported, or not without loading their library.
-        foreign = type(error).__name__ in ("PanicException", "XLRDError", "CompDocError")
-        if foreign or isinstance(error, (fastexcel.FastExcelError, *damage)):
-            raise unreadable(name, "a workbook", error) from error
-        raise
 
 
 def _rows(text: pl.DataFrame) -> list[Row]:

@@ -81,7 +81,7 @@ class SourceCopy:
     def _beside_analysed(self, names: Sequence[str]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         """The cells, with the values that the analysis took from those rows."""
         if dataset := self._reading.dataset:
-            return aligned(self._cells(names), dataset.map(_itself))
+            return aligned(self._cells(names), dataset.chunks())
         return zip(self._cells(names), repeat(pl.DataFrame()))
 
     @cached_property
@@ -131,7 +131,7 @@ class SourceCopy:
         if self._numbers[name].kind == "number":
             return lambda values, cells: values.fill_null(as_number(cells, self._mark)) if coded else values
         assert self._reading.dataset
-        days = (chunk.get_column(name).alias("cell") for chunk in self._reading.dataset.map(_itself))
+        days = (chunk.get_column(name).alias("cell") for chunk in self._reading.dataset.chunks())
         dtype = pl.Datetime("us") if sum((each % 1 > 0).sum() for each in days) else pl.Date()
         return lambda values, cells: from_days(values).cast(dtype).fill_null(as_moment(cells).cast(dtype))
 
@@ -165,18 +165,10 @@ class SourceCopy:
         for frame, analysed in self._beside_analysed(names) if names else ():
             for name in names:
                 cells = frame.get_column(name).alias("cell").cast(pl.String)
-                if name in analysed.columns:
-                    values = analysed.get_column(name)
-                else:
-                    values = Request(self._variables[name], pl.String(), codes=tuple(codes[name])).without_codes(cells)[
-                        0
-                    ]
+                request = Request(self._variables[name], pl.String(), codes=tuple(codes.get(name, ())))
+                values = analysed.get_column(name) if name in analysed.columns else request.without_codes(cells)[0]
                 words = cells.filter(values.is_null()).drop_nulls().unique(maintain_order=True)
                 yield from ((name, word) for word in words if word.strip())
-
-
-def _itself(chunk: pl.DataFrame, _rows_before: int) -> pl.DataFrame:
-    return chunk
 
 
 def _cast(cells: pl.Series, dtype: pl.DataType) -> pl.Series:

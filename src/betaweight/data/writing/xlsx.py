@@ -15,6 +15,7 @@ from betaweight.data.cleaning.dates import as_numbers
 from betaweight.data.source import Variable
 from betaweight.data.writing.contents import Contents, flattened, outgrows_double, spelled_out, without_codes
 from betaweight.errors import InputError
+from betaweight.wording.numbers import as_typed
 
 _COLUMNS, _CHARACTERS, _DIGITS = 16_384, 32_767, 15
 _EPOCH = 25_569  # 1970 in Excel's calendar, which is right from March 1900
@@ -109,6 +110,6 @@ def _write_labels(book: Any, variables: list[Variable], bold: Any) -> None:
     sheet.write_row(0, 0, ["Variable", "Label", "Value labels"], bold)
     for row, variable in enumerate(variables, 1):
         labels = variable.value_labels.items()
-        values = "; ".join(f"{code if isinstance(code, str) else f'{code:.15g}'} = {label}" for code, label in labels)
+        values = "; ".join(f"{as_typed(code)} = {label}" for code, label in labels)
         for column, text in enumerate((variable.name, variable.label or "", values)):
             _write_text(sheet, row, column, text[:_CHARACTERS])
