@@ -106,3 +106,11 @@ def test_groups_and_other_formats_are_refused_before_the_work(tmp_path):
     with pytest.raises(bw.InputError, match="is JSON"):
         bw.regress(STUDY, "y ~ a", save_model=tmp_path / "model.pkl")
     assert not list(tmp_path.iterdir())
+
+
+def test_it_holds_no_definition_that_the_model_does_not_use(tmp_path):
+    data = {"y": [1.0, 2, 4, 3, 6], "x": [1, 2, 3, 4, 5], "name": ["Ash", "Birch", "Cedar", "Elm", "Fir"]}
+    definitions = ["twice = 2 * x", 'odd = name == "Cedar"']
+    bw.regress(data, "y ~ twice", compute=definitions, where="odd == 0").save_model(tmp_path / "model.json")
+    assert "Cedar" not in (tmp_path / "model.json").read_text(encoding="utf-8")
+    assert bw.load(tmp_path / "model.json").predict({"x": [3]})["predicted"][0] == pytest.approx(3)

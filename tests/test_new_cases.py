@@ -290,3 +290,28 @@ def test_reading_needs_only_a_plain_description():
     assert json.loads(json.dumps(asdict(learned)))["columns"][0]["missing_codes"] == ["9", "Refused"]
     (cases,) = NewCases(open_source({"x": ["Never", "4", "9"]}), learned).map(lambda cases: cases)
     np.testing.assert_array_equal(cases.numbers["x"], [1, 4, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("arm", "options", "new"),
+    [
+        (G, {"levels": "arm=3,1,2"}, {"arm": [1, 2, 3]}),
+        (G, {}, {"arm": [1, 2, 3, 4]}),
+        ([SITES[code] for code in G], {}, {"arm": ["north", "South.", " West", "East"]}),
+        (G, {"compute": "band = cut(arm, 2, 3)", "by": "band"}, {"arm": [1.0, 2.5, 7.0]}),
+        (G > 1, {}, {"arm": [0, 1]}),
+    ],
+)
+def test_a_new_case_is_predicted_by_its_own_group(tmp_path, arm, options, new):
+    study, new = pl.DataFrame({"y": Y, "x": X, "arm": arm}), pl.DataFrame(new).with_columns(x=30)
+    bw.regress_by(study, "y ~ x", **{"by": "arm", **options}, predict=new, save_predictions=tmp_path / "new.parquet")
+    groups = [(study["arm"] == level).to_numpy() for level in study["arm"].unique(maintain_order=True)]
+    expected = [np.polyval(np.polyfit(X[rows], Y[rows], 1), 30) for rows in groups]
+    found = pl.read_parquet(tmp_path / "new.parquet")["predicted"]
+    assert found[: len(groups)].to_list() == pytest.approx(expected)
+    assert found.count() == len(groups)
+
+
+def test_one_result_saves_its_predictions(tmp_path):
+    bw.regress({"y": Y, "x": X}, "y ~ x", predict={"x": [20, 40]}).save_predictions(tmp_path / "new.csv")
+    assert pl.read_csv(tmp_path / "new.csv")["predicted"].to_list() == on_line(20, 40)

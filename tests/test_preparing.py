@@ -1,7 +1,6 @@
 """Scales, computed variables, levels, labels and Table 1. The expected values are R's, or worked by hand."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,6 @@ from betaweight import example
 from betaweight.core.reliability import omega
 from betaweight.data.execution import chunks
 from betaweight.prepare.answers import in_order
-from betaweight.prepare.plan import Plan
 
 R = json.loads((Path(__file__).parent / "oracles" / "scales.json").read_text())
 SURVEY = example.PATH.with_name("survey.csv")
@@ -113,8 +111,6 @@ def test_new_cases_use_what_the_study_learned(tmp_path):
     for new in (saved.drop("optimism", "zage", "third", "bmi"), saved.select("optimism", "zage", "third")):
         for model in (result, bw.load(tmp_path / "model.json")):
             assert model.predict(new)["predicted"].to_list() == approx(saved["predicted"].to_list())
-    plan = result.analysis.data.study.plan
-    assert Plan.from_dict(json.loads(json.dumps(asdict(plan)))) == plan
 
 
 def test_a_scale_lends_its_own_reliability():
@@ -240,3 +236,18 @@ def test_reliability_in_syntax(tmp_path):
     assert (table["scale"], table["n"], table["alpha"]) == ("All six", R["scale"]["n"], approx(R["scale"]["alpha"]))
     assert [row["item_rest"] for row in table["rows"]] == approx(R["items"]["item_rest"])
     assert "Item-Total Statistics" in repr(results)
+
+
+def test_a_value_stored_in_32_bits_equals_the_one_typed():
+    share = pl.Series([0.6, 0.7, 0.8] * 2, dtype=pl.Float32)
+    data = pl.DataFrame({"y": [1.0, 2, 4, 3, 5, 9], "a": share, "b": share})
+    assert bw.regress(data, "y ~ band", compute="band = cut(a, 0.7)").coefficients["b"].to_list() == pytest.approx(
+        [2, 3]
+    )
+    assert bw.regress(data, "y ~ s", scale="s = a, b", scale_range="s=0.6,0.8").sample.n == 6
+
+
+def test_low_reliability_matters_only_in_the_model():
+    data = {"y": [1.0, 2, 4, 3, 5, 9], "a": [1, 2, 3, 4, 5, 3], "b": [3, 1, 5, 2, 4, 2]}
+    found = ({each.code for each in bw.regress(data, f"y ~ {name}", scale="s = a, b").findings} for name in "sa")
+    assert ["low_reliability" in each for each in found] == [True, False]

@@ -12,7 +12,8 @@ from betaweight.data import Table, open_source
 from betaweight.design.new_cases import open_new_cases
 from betaweight.errors import IncompleteRun, InputError, match_name
 from betaweight.files import check_outputs
-from betaweight.result import Result, Results, check_model_path, check_report_path, no_predictions
+from betaweight.presenting import check_report_path
+from betaweight.result import Result, Results, check_model_path, no_predictions
 from betaweight.spec import DESCRIBING, OPTIONS, Spec, reading_only
 from betaweight.wording.messages import named, setting
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 FilePath = str | os.PathLike[str]
 _DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".sav", ".zsav", ".dta", ".sas7bdat", ".parquet")
-_FILES = ("output", "save_cases", "save_predictions", "save_model", "save_imputations")
+_FILES = ("save_cases", "save_predictions", "save_imputations", "save_model")  # each is also a method of `Results`
 
 
 def regress(data: Any, formula: str | Spec, **options: Any) -> Result:
@@ -53,7 +54,7 @@ def _keywords() -> str:
         for name, option in OPTIONS.items()
         if name not in ("by", "compare")
     )
-    return "".join(f"\n        {line}" for line in (*lines, f"{', '.join(_FILES)}: Files to write."))
+    return "".join(f"\n        {line}" for line in (*lines, f"output, {', '.join(_FILES)}: Files to write."))
 
 
 regress.__doc__ = (regress.__doc__ or "").rstrip() + "\n" + _keywords()
@@ -79,11 +80,12 @@ def compare(data: Any, formulas: str | Sequence[str], **options: Any) -> Results
 
 def analyse(data: Any, formula: str | Spec, **options: Any) -> Results:
     """One analysis for each formula and group, as the options say, with any files that they ask for written."""
-    output, cases, predictions, model, imputations = (options.pop(name, None) for name in _FILES)
+    reports = _report_paths(options.pop("output", None))
+    files = {name: path for name in _FILES if (path := options.pop(name, None))}
+    cases, predictions, imputations, model = map(files.get, _FILES)
     new_table = None if isinstance(options.get("predict"), str | os.PathLike | None) else options.pop("predict")
     spec = Spec.of(formula, **options)
-    new, reports = spec.predict if new_table is None else new_table, _report_paths(output)
-    outputs = [*reports, *filter(None, (cases, predictions, model, imputations))]
+    new, outputs = spec.predict if new_table is None else new_table, [*reports, *files.values()]
     check_outputs(outputs)
     several = len(formulas_of(spec)) > 1
     if model:
@@ -106,14 +108,8 @@ def analyse(data: Any, formula: str | Spec, **options: Any) -> Results:
     results = Results(list(map(Result, analyses)), findings=findings)
     for path in reports:
         results.save(path)
-    if cases:
-        results.save_cases(cases)
-    if predictions:
-        results.save_predictions(predictions)
-    if imputations:
-        results.save_imputations(imputations)
-    if model:
-        results.save_model(model)
+    for method, path in files.items():
+        getattr(results, method)(path)
     return results
 
 

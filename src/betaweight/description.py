@@ -8,14 +8,13 @@ import polars as pl
 from betaweight.analysis.descriptives.overview import Overview
 from betaweight.analysis.finding import Finding
 from betaweight.analysis.frames import plain
-from betaweight.files import write_json
-from betaweight.report import writers
+from betaweight.presenting import JSON_FORMAT, Presentable
 from betaweight.report.document import Document
 from betaweight.report.overview import describe_document
 from betaweight.wording.voices import COMMAND_LINE, PYTHON
 
 
-class Description:
+class Description(Presentable):
     """The variables as they were understood, the reliability of any scales, and the table of the sample."""
 
     def __init__(self, overview: Overview) -> None:
@@ -41,29 +40,17 @@ class Description:
     def findings(self) -> list[Finding]:
         return self._overview.findings
 
-    def document(self) -> Document:
+    def document(self, full: bool = False) -> Document:
         return describe_document(self._overview)
 
     def to_dict(self) -> dict[str, Any]:
         overview = self._overview
-        record = {"format": 1, "rows": overview.table.frame.height, "variables": overview.variables(COMMAND_LINE)}
+        record: dict[str, Any] = {"format": JSON_FORMAT, "rows": overview.table.frame.height}
+        record |= {"variables": overview.variables(COMMAND_LINE)}
         record |= {"scales": self.scales, "scale_items": self.scale_items} if overview.spec.scale else {}
         record |= {"characteristics": self.characteristics} if overview.characterises else {}
         return {**plain(record), "notes": plain(list(self.notes)), "findings": plain(self.findings)}
 
-    def save(self, path: str | Path) -> None:
-        """Write it in the format of the extension: .html, .docx, .xlsx, .md, .tex, .txt or .json."""
-        if Path(path).suffix.lower() == ".json":
-            write_json(path, self.to_dict(), self._overview.table.paths)
-        else:
-            writers.save(self.document(), path, self._overview.table.paths)
-
-    def __repr__(self) -> str:
-        from betaweight.report.writers import terminal
-
-        return terminal.render(self.document(), color=False, voice=PYTHON)
-
-    def _repr_html_(self) -> str:
-        from betaweight.report.writers import html
-
-        return html.fragment(self.document().blocks, css=True, voice=PYTHON)
+    @property
+    def input_paths(self) -> list[Path]:
+        return list(self._overview.table.paths)

@@ -1,6 +1,7 @@
 """The errors that users are meant to see."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from betaweight.wording.messages import Message, Words
@@ -32,6 +33,15 @@ class IncompleteRun(InputError):
     def __init__(self, message: Words, results: Any) -> None:
         super().__init__(message)
         self.args, self.results = (message, results), results
+
+
+@contextmanager
+def placed(where: str, option: str | None = None) -> Iterator[None]:
+    """Puts these words before any InputError that arises inside. `option` is for one that names none."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(where + error.message, error.option or option) from None
 
 
 def match_name(name: str, known: Sequence[str], what: Words = "column", option: str | None = None) -> str:

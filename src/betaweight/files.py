@@ -1,7 +1,6 @@
 """Writing a file whole or not at all, and never over an input, another output or a read-only file."""
 
 import errno
-import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -44,11 +43,6 @@ def _held_open(name: str | Path, error: OSError) -> InputError | None:
         f"{name} is open in another program, such as Excel, Word or SPSS. Close it there, and try again. "
         "If it is not, you lack permission to use it."
     )
-
-
-def write_json(path: str | Path, record: object, inputs: Iterable[Path] = ()) -> None:
-    with replacing(path, inputs) as file:
-        file.write_text(json.dumps(record, allow_nan=False) + "\n", encoding="utf-8")
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Results as users hold them: an analysis that can also show, plot and save itself, and a collection of those."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,12 +19,12 @@ from betaweight.analysis.record import to_record
 from betaweight.caching import cached_property
 from betaweight.data.source import Variable
 from betaweight.errors import InputError, Unavailable
-from betaweight.files import check_outputs, write_json
+from betaweight.files import check_outputs
 from betaweight.fitting.imputation.imputed import ImputedData
+from betaweight.presenting import JSON_FORMAT, Presentable
 from betaweight.report.document import Document
 from betaweight.sections import REGISTRY
 from betaweight.wording.messages import named
-from betaweight.wording.voices import PYTHON
 from betaweight.wording.words import listing
 
 if TYPE_CHECKING:
@@ -33,7 +32,6 @@ if TYPE_CHECKING:
 
     from betaweight.report.prose import WrittenResults
 
-JSON_FORMAT = 1
 
 # Where to find what statsmodels, scikit-learn and R call by these names.
 _ELSEWHERE = {
@@ -112,12 +110,8 @@ class Result:
     def plot(self, name: str = "coefficients", path: str | Path | None = None) -> "Figure":
         """One of `plots` as a Matplotlib figure, also saved as PNG, SVG or PDF if a path is given."""
         from betaweight.report.plots import figure
-        from betaweight.report.writers.figures import save_figure
 
-        drawn = figure(self.analysis, name).draw()
-        if path is not None:
-            save_figure(drawn, path)
-        return drawn
+        return _saved(figure(self.analysis, name).draw(), path)
 
     def to_dict(self) -> dict[str, Any]:
         record = to_record(self.analysis)
@@ -132,6 +126,10 @@ class Result:
     def save_cases(self, path: str | Path) -> None:
         """Write the data with the case statistics added, as .csv, .xlsx, .sav or .parquet."""
         Results([self]).save_cases(path)
+
+    def save_predictions(self, path: str | Path) -> None:
+        """Write the new cases of `predict` with their predictions added, in the same formats."""
+        Results([self]).save_predictions(path)
 
     def save_model(self, path: str | Path) -> None:
         """Write the final model, and no row of data, as a .json file for `betaweight.load` and `betaweight predict`."""
@@ -159,7 +157,7 @@ class Result:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Results:
+class Results(Presentable):
     """Several analyses: the groups of `regress_by`, the models of `compare`, or all that a syntax file ran.
 
     `tables` and `findings` hold what belongs to no one regression. `build_document` replaces the usual report; it is
@@ -216,16 +214,12 @@ class Results:
         from betaweight.report.context import Context
         from betaweight.report.plots import forest
         from betaweight.report.sides import of_analyses
-        from betaweight.report.writers.figures import save_figure
 
         analyses = [each.analysis for each in self.analyses]
         found = list(forest.figures(of_analyses(Context(analyses[0]), analyses))) if analyses else []
         if name != "forest" or not found:
             raise InputError("Two analyses or more share one plot, 'forest'. For the others, call results[0].plot.")
-        drawn = found[0].draw()
-        if path is not None:
-            save_figure(drawn, path)
-        return drawn
+        return _saved(found[0].draw(), path)
 
     def document(self, full: bool = False) -> Document:
         if self.build_document:
@@ -244,19 +238,6 @@ class Results:
                 record["slope_differences"] = None
         return {key: each if key == "analyses" else plain(each) for key, each in record.items()}
 
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict(), allow_nan=False)
-
-    def save(self, path: str | Path) -> None:
-        """Write a report in the format of the extension: .html, .docx, .xlsx, .md, .tex, .txt or .json."""
-        from betaweight.report import writers
-
-        check_report_path(path)
-        if Path(path).suffix.lower() == ".json":
-            write_json(path, self.to_dict(), self.input_paths)
-        else:
-            writers.save(self.document(full=True), path, self.input_paths)
-
     def save_cases(self, path: str | Path) -> None:
         """Write the data with the case statistics added. With groups, each row has those of its own group's model."""
         from betaweight.data.writing.contents import aligned, free_name
@@ -265,7 +246,7 @@ class Results:
         from betaweight.prepare.saving import new_columns
 
         fitted = [each.analysis for each in self.analyses if not each.error]
-        if not fitted or any(each.source is not fitted[0].source or not each.group for each in fitted[1:]):
+        if not fitted or any(not each.group or each.data.study is not fitted[0].data.study for each in fitted[1:]):
             raise InputError("Case statistics can be saved for one regression only. In syntax, use /SAVE and SAVE.")
         if any(
             each.data.frequency and isinstance(each.data, ImputedData) and each.data.origin.drawn for each in fitted
@@ -326,15 +307,13 @@ class Results:
         )
         return list({*self.inputs, *(path for source in sources for path in source.paths)})
 
-    def __repr__(self) -> str:
-        from betaweight.report.writers import terminal
 
-        return terminal.render(self.document(), color=False, voice=PYTHON)
+def _saved(figure: "Figure", path: str | Path | None) -> "Figure":
+    from betaweight.report.writers.figures import save_figure
 
-    def _repr_html_(self) -> str:
-        from betaweight.report.writers import html
-
-        return html.fragment(self.document().blocks, css=True, voice=PYTHON)
+    if path is not None:
+        save_figure(figure, path)
+    return figure
 
 
 def no_predictions() -> InputError:
@@ -348,17 +327,3 @@ def check_model_path(path: str | Path, several: bool) -> None:
         )
     if Path(path).suffix.lower() != ".json":
         raise InputError(f"A model file is JSON, so end the name of {path} in .json.")
-
-
-def check_report_path(path: str | Path) -> None:
-    from betaweight.report.writers import FORMATS
-
-    formats = (*FORMATS, ".json")
-    if Path(path).suffix.lower() == ".pdf":
-        raise InputError(f"Cannot write {path}. For a PDF, write .docx or .html, and print that to PDF.")
-    if Path(path).suffix.lower() not in formats:
-        raise InputError(f"Cannot tell which format to write {path} in. End its name in {listing(formats, 'or')}.")
-    if Path(path).suffix.lower() in (".md", ".tex"):
-        from betaweight.report.writers.folder import figure_folder
-
-        figure_folder(Path(path).expanduser())

@@ -10,7 +10,7 @@ from typing import Any
 from betaweight import limits
 from betaweight.data import open_source
 from betaweight.data.marks import Mark, moved, rows_now
-from betaweight.errors import InputError, match_name
+from betaweight.errors import InputError, match_name, placed
 from betaweight.spec import OPTIONS, Spec
 from betaweight.wording.messages import named
 from betaweight.wording.words import listing, plural
@@ -73,11 +73,9 @@ def parse_analysis(text: str, name: str) -> Saved:
         raise InputError(f"{name} has format {version}, from a later betaweight. Upgrade to open it.")
     if version != FORMAT or not isinstance(formula, str) or not isinstance(data, str | None):
         raise InputError(f'{name} is not a saved analysis. It needs format = {FORMAT} and formula = "y ~ x".')
-    try:
+    with placed(f"In {name}: "):
         left_out, waiting = _marks(content.pop("left_out", {})), _waiting(content.pop("waiting", {}))
         spec = Spec(formula, **{match_name(key, list(OPTIONS), "option"): value for key, value in content.items()})
-    except InputError as error:
-        raise InputError(f"In {name}: " + error.message, error.option) from None
     if spec.scheduler is not None:  # a file from someone else must not choose where the data are sent
         raise InputError(
             f"{name} names a scheduler, which a saved analysis may not do. Pass " + named("scheduler") + " yourself."

@@ -16,6 +16,7 @@ from betaweight.data.source import Source
 from betaweight.design.new_cases import NewCases, open_new_cases
 from betaweight.errors import Unavailable, match_name
 from betaweight.files import check_outputs
+from betaweight.presenting import JSON_FORMAT, Presentable
 from betaweight.report.document import Document
 from betaweight.spec import Spec, reading_only
 from betaweight.wording.voices import PYTHON
@@ -48,7 +49,7 @@ class SavedModel:
 
     def scored(self, data: Any, id: str | None = None, **options: Any) -> "Scored":
         new = self._open(data, options)
-        return Scored(self.stored, new, id and match_name(id, new.names, option="id"), [self.path, *new.paths])
+        return Scored(self.stored, new, id and match_name(id, new.names, option="id"), self.path)
 
     def _open(self, data: Any, options: dict[str, Any]) -> Source:
         return open_new_cases(data, self.stored.score.reading, Spec("", **reading_only(options)).read_options)
@@ -60,19 +61,23 @@ class SavedModel:
         return terminal.render(model_document(self.stored), color=False, voice=PYTHON)
 
 
-@dataclass(frozen=True)
-class Scored:
+@dataclass(frozen=True, repr=False)
+class Scored(Presentable):
     """What `betaweight predict` shows."""
 
     stored: Stored
     new: Source
     id: str | None
-    inputs: list[Path]
+    path: Path  # of the model
+
+    @property
+    def input_paths(self) -> list[Path]:
+        return [self.path, *self.new.paths]
 
     def save_predictions(self, path: str | Path) -> None:
         from betaweight.analysis.prediction.saving import save_predictions
 
-        check_outputs([path], self.inputs)
+        check_outputs([path], self.input_paths)
         save_predictions(self.stored.score, self.new, path)
 
     @cached_property
@@ -97,11 +102,9 @@ class Scored:
             found.append(Finding("unavailable", "note", ("accuracy",), self._accuracy.message))
         elif self._accuracy:
             found += accuracy_findings(self._accuracy)
-        return sorted(found, key=lambda each: each.level != "warning")
+        return sorted(found, key=lambda each: each.rank)
 
     def to_dict(self) -> dict[str, Any]:
-        from betaweight.result import JSON_FORMAT
-
         whole = len(self._outline.first) == self._outline.count
         record = {
             "outcome": self.stored.outcome,
@@ -111,7 +114,7 @@ class Scored:
         }
         return {"format": JSON_FORMAT, "analyses": [plain(record)], "tables": [], "findings": []}
 
-    def document(self, full: bool) -> Document:
+    def document(self, full: bool = False) -> Document:
         from betaweight.report.scoring import scoring_document
 
         found = self._accuracy if isinstance(self._accuracy, Accuracy) else None

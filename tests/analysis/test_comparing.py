@@ -139,3 +139,31 @@ def test_each_model_takes_the_hypotheses_that_it_can_test(options):
     assert [results[at].tests["hypothesis"].to_list() for at in (0, -1)] == [["x = 0"], ["x = 0", "x = z"]]
     with pytest.raises(bw.InputError, match="In y ~ x: There is no coefficient named 'q'"):
         bw.compare(DATA, ["y ~ x", "y ~ x + z"], test="q = 0", **options)
+
+
+AWKWARD = {"y": "total score", "x": "Age (years)", "z": "a-b", "g": "study arm"}
+
+
+def test_names_that_need_backticks_get_the_same_tests():
+    data = pl.read_csv(DATA).rename(AWKWARD)
+    formulas = ["`total score` ~ `Age (years)` + gappy", "`total score` ~ `Age (years)` + `study arm` + `a-b`"]
+    versus = bw.compare(data, formulas)[1].versus
+    assert agrees(vars(versus.adds), R["adds"])
+    assert agrees(vars(versus.lacks), R["lacks"])
+    outcomes = bw.compare(data, "`total score` + v + f ~ `Age (years)` + `a-b`", focus="Age (years)")
+    assert [each.holm["p_adjusted"][0] for each in outcomes] == pytest.approx(R["holm"])
+    plain = bw.regress_by(DATA, "y ~ spline(x) + abs(z)", by="g").slope_differences
+    awkward = bw.regress_by(data, "`total score` ~ spline(`Age (years)`) + abs(`a-b`)", by="study arm")
+    assert awkward.slope_differences["f"].to_list() == pytest.approx(plain["f"].to_list())
+
+
+def test_a_dot_leaves_out_what_another_outcome_is_made_from():
+    results = bw.compare(pl.read_csv(DATA).select("y", "unit", "x"), "log(unit) + y ~ .")
+    assert [each.models[-1].terms for each in results] == [("x",), ("x",)]
+
+
+def test_what_groups_cannot_do_is_refused(tmp_path):
+    with pytest.raises(bw.InputError, match="one regression only"):
+        bw.compare(DATA, ["y ~ x", "y ~ x + z"], by="g").save_cases(tmp_path / "cases.csv")
+    with pytest.raises(bw.InputError, match="past the"):
+        bw.regress_by(DATA, "y ~ x", by="g", exclude_row=99_999)

@@ -72,6 +72,7 @@ class Analysis:
 
     siblings: Siblings | None = None
     in_order: "Analysis | None" = None  # the same with its rows sorted as in SPSS syntax, for what depends on order
+    group_codes: Mapping[str, float] = MappingProxyType({})  # the levels of `group`, as the study codes them
     command = "fit"  # or the command of SPSS syntax that asked for it, on its `line`
     line: int | None = None
     stated: Mapping[str, Any] = MappingProxyType({})  # results that a command of SPSS syntax defines in its own way

@@ -48,6 +48,10 @@ def records(rows: Iterable[Mapping[str, Any]], schema: Mapping[str, Any]) -> pl.
     return pl.DataFrame([[plain(row.get(name)) for name in schema] for row in rows], schema=dict(schema), orient="row")
 
 
+def rows_of(columns: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
 def numbers(names: str) -> dict[str, Any]:
     return dict.fromkeys(names.split(), pl.Float64)
 

@@ -39,9 +39,8 @@ def analyses_of(source: Source, spec: Spec, new_cases: Source | None = None) -> 
             return _by_group(study, new_cases)
         data = analysed(Passes(study, study.recipe))
     analysis = Analysis(source, data.spec, data.formula.outcome, estimate(data), new_cases)
-    stacked = isinstance(data, ImputedData) and data.origin.stacked_in  # its sample counts one copy
-    if (rows := data.sample.rows) < (row := max(spec.exclude_row, default=0)) and not stacked:
-        raise InputError(named("exclude_row") + f" {row} is past the {rows:,} rows.", "exclude_row")
+    if not (isinstance(data, ImputedData) and data.origin.stacked_in):  # whose sample counts one copy
+        _refuse_absent_rows(spec, data.sample.rows)
     analysis.check_requests()
     return [analysis], []
 
@@ -51,6 +50,7 @@ def _by_group(study: Study, new_cases: Source | None) -> tuple[list[Analysis], l
     for found, height in study.dataset.map(partial(_count_groups, study.recipe, study.by)):
         counts, rows = counts + found, rows + height
         _refuse_many(study, len(counts))
+    _refuse_absent_rows(study.spec, rows)
     keys = sorted(key for key in counts if -np.inf not in key)
     if not keys:
         raise InputError(f"No row that passes the filter has a value of {listing(study.by)}.", "by")
@@ -61,6 +61,7 @@ def _by_group(study: Study, new_cases: Source | None) -> tuple[list[Analysis], l
         with progress.part_of("Groups", done / len(keys)):
             estimation = _estimate_group(passes)
         analyses.append(Analysis(study.source, study.spec, study.formula.outcome, estimation, new_cases, group))
+        analyses[-1].group_codes = dict(zip(study.by, key, strict=True))
     progress.report("Groups", 1)
     check_groups(analyses)
     findings = []
@@ -110,7 +111,7 @@ def _count_groups(recipe: Recipe, by: Sequence[str], frame: pl.DataFrame, rows_b
 def _passes(study: Study, keys: list[Key], rows: int) -> Iterator[Passes]:
     frame = study.dataset.frame
     if frame is None and len(keys) > _FEW_GROUPS and rows * len(study.dataset.variables) <= limits.GROUPED_VALUES:
-        frame = pl.concat(study.dataset.map(_whole))
+        frame = pl.concat(study.dataset.chunks())
     if frame is not None:
         positions = _split(frame, study.by)
         for key in keys:
@@ -126,8 +127,9 @@ def _passes(study: Study, keys: list[Key], rows: int) -> Iterator[Passes]:
     yield from (Passes(study, replace(study.recipe, group=dict(zip(study.by, key, strict=True)))) for key in keys)
 
 
-def _whole(frame: pl.DataFrame, _: int) -> pl.DataFrame:
-    return frame
+def _refuse_absent_rows(spec: Spec, rows: int) -> None:
+    if (row := max(spec.exclude_row, default=0)) > rows:
+        raise InputError(named("exclude_row") + f" {row} is past the {rows:,} rows.", "exclude_row")
 
 
 def _refuse_many(study: Study, count: int) -> None:

@@ -75,13 +75,11 @@ def power(
     predictors = _count(predictors, "predictors", limits.PLANNED_PREDICTORS)
     tested = predictors if tested is None else _count(tested, "tested", limits.PLANNED_PREDICTORS)
     if tested > predictors:
-        raise InputError(
-            phrase(
-                "{tested} is {}, but {predictors} is only {}. Count the tested ones in {predictors} too.",
-                tested,
-                predictors,
-            ),
+        raise _refusal(
             "tested",
+            "{tested} is {}, but {predictors} is only {}. Count the tested ones in {predictors} too.",
+            tested,
+            predictors,
         )
     alpha = _alpha(alpha)
     effect = "f2" if f2 is not None else "r2" if r2_change is None else "r2_change"
@@ -96,7 +94,7 @@ def power(
         needs = _riley(predictors, f2, outcome) if f2 and tested == predictors else ()
         if not needs or f2 is None or n is not None or power is not None:
             words = "{prediction} works out the cases from {predictors} and an {r2} above 0. Give just those."
-            raise InputError(phrase(words), "prediction")
+            raise _refusal("prediction", words)
         solved, n = "prediction", max(each for _, each in needs)
     elif f2 is not None and n is not None and power is None:
         solved = "power"
@@ -107,11 +105,10 @@ def power(
     else:
         given = [named(name) for name, value in [(effect, f2), ("n", n), ("power", power)] if value is not None]
         found = "none" if not given else "only " + given[0] if len(given) == 1 else listed(given)
-        raise InputError(
-            phrase(
-                "Give two of an effect ({f2} or {r2}), {n} and {power}, and the third is worked out. You gave {}.",
-                found,
-            )
+        raise _refusal(
+            None,
+            "Give two of an effect ({f2} or {r2}), {n} and {power}, and the third is worked out. You gave {}.",
+            found,
         )
     needs = _riley(predictors, f2, outcome) if tested == predictors else ()
     reached = power if solved == "f2" and power else test.power(f2, n)
@@ -122,7 +119,7 @@ def _outcome(mean: float | None, sd: float | None) -> tuple[float, float] | None
     if mean is None and sd is None:
         return None
     if mean is None or sd is None or not 1e-6 < _number(sd, "sd") / (abs(_number(mean, "mean")) or np.nan) < 1e4:
-        raise InputError(phrase("Give both the outcome's {mean}, well away from 0, and its {sd}, above 0."), "sd")
+        raise _refusal("sd", "Give both the outcome's {mean}, well away from 0, and its {sd}, above 0.")
     return mean, sd
 
 
@@ -175,16 +172,14 @@ class _FTest:
         low = high = self.predictors + 2
         while self.power(f2, high) < target:
             if high == limits.PLANNED_CASES:
-                raise InputError(
-                    phrase(
-                        "The effect in {} (f² = {:g}) is too small: even {:,} cases would not reach {power} {:g}. "
-                        "Give the smallest effect that would matter.",
-                        named(effect),
-                        f2,
-                        high,
-                        target,
-                    ),
+                raise _refusal(
                     effect,
+                    "The effect in {} (f² = {:g}) is too small: even {:,} cases would not reach {power} {:g}. "
+                    "Give the smallest effect that would matter.",
+                    named(effect),
+                    f2,
+                    high,
+                    target,
                 )
             low, high = high + 1, min(2 * high, limits.PLANNED_CASES)
         return low + bisect_left(range(low, high), target, key=lambda n: self.power(f2, n))
@@ -201,47 +196,39 @@ def _effect(f2: float | None, r2: float | None, r2_change: float | None, predict
     if f2 is not None:
         if r2 is not None or r2_change is not None:
             other = named("r2" if r2_change is None else "r2_change")
-            raise InputError(phrase("{f2} and {} both give the effect. Leave one out.", other), "f2")
+            raise _refusal("f2", "{f2} and {} both give the effect. Leave one out.", other)
         if (f2 := _number(f2, "f2")) < 0:
-            raise InputError(phrase("{f2} is {:g}, but cannot be negative. Cohen's medium effect is 0.15.", f2), "f2")
+            raise _refusal("f2", "{f2} is {:g}, but cannot be negative. Cohen's medium effect is 0.15.", f2)
         return f2
     if r2 is None:
         if r2_change is not None:
-            raise InputError(
-                phrase("{r2_change} needs {r2} as well: the R² of the model with all the predictors."), "r2"
-            )
+            raise _refusal("r2", "{r2_change} needs {r2} as well: the R² of the model with all the predictors.")
         return None
     r2 = _proportion(r2, "r2", "0.13", zero=True)
     if r2_change is None:
         if tested < predictors:
-            raise InputError(
-                phrase(
-                    "{r2} is the R² of all {} predictors, but {tested} is {}. Give what the tested ones add as "
-                    "{r2_change} too, or use {f2}.",
-                    predictors,
-                    tested,
-                ),
+            raise _refusal(
                 "r2_change",
+                "{r2} is the R² of all {} predictors, but {tested} is {}. Give what the tested ones add as "
+                "{r2_change} too, or use {f2}.",
+                predictors,
+                tested,
             )
         return r2 / (1 - r2)
     r2_change = _proportion(r2_change, "r2_change", "0.05", zero=True)
     if r2_change > r2:
-        raise InputError(
-            phrase(
-                "{r2_change} is {:g}, more than {r2} ({:g}). Give as {r2} the R² of the full model, with the tested"
-                " predictors in it.",
-                r2_change,
-                r2,
-            ),
+        raise _refusal(
             "r2_change",
+            "{r2_change} is {:g}, more than {r2} ({:g}). Give as {r2} the R² of the full model, with the tested"
+            " predictors in it.",
+            r2_change,
+            r2,
         )
     if tested == predictors and r2_change < r2:
-        raise InputError(
-            phrase(
-                "{r2_change} is less than {r2}, so only some of the predictors are tested. Say how many with "
-                "{tested}, and count them all in {predictors}."
-            ),
+        raise _refusal(
             "tested",
+            "{r2_change} is less than {r2}, so only some of the predictors are tested. Say how many with "
+            "{tested}, and count them all in {predictors}.",
         )
     return r2_change / (1 - r2)
 
@@ -249,8 +236,8 @@ def _effect(f2: float | None, r2: float | None, r2_change: float | None, predict
 def _cases(value: int, predictors: int) -> int:
     n = _count(value, "n", limits.PLANNED_CASES)
     if n < predictors + 2:
-        raise InputError(
-            phrase("{n} is {}, but with {predictors} {} it must be at least {}.", n, predictors, predictors + 2), "n"
+        raise _refusal(
+            "n", "{n} is {}, but with {predictors} {} it must be at least {}.", n, predictors, predictors + 2
         )
     return n
 
@@ -258,20 +245,18 @@ def _cases(value: int, predictors: int) -> int:
 def _alpha(value: float) -> float:
     alpha = _proportion(value, "alpha", "0.05")
     if alpha < limits.SMALLEST_ALPHA:
-        raise InputError(phrase("{alpha} is {:g}, but must be at least {:g}.", alpha, limits.SMALLEST_ALPHA), "alpha")
+        raise _refusal("alpha", "{alpha} is {:g}, but must be at least {:g}.", alpha, limits.SMALLEST_ALPHA)
     return alpha
 
 
 def _target(value: float, alpha: float) -> float:
     target = _proportion(value, "power", "0.8")
     if target <= alpha:
-        raise InputError(
-            phrase(
-                "{power} is {:g}, but must be above {alpha} ({:g}), which is the power with no effect at all.",
-                target,
-                alpha,
-            ),
+        raise _refusal(
             "power",
+            "{power} is {:g}, but must be above {alpha} ({:g}), which is the power with no effect at all.",
+            target,
+            alpha,
         )
     return target
 
@@ -281,18 +266,14 @@ def _proportion(value: float, option: str, example: str, zero: bool = False) -> 
     if not (0 < number < 1 or (zero and number == 0)):
         least = "at least 0" if zero else "above 0"
         hint = f"For {number:g}%, write {number / 100:g}." if 1 < number < 100 else f"An example is {example}."
-        raise InputError(
-            phrase("{} is {:g}, but must be {} and below 1. {}", named(option), number, least, hint), option
-        )
+        raise _refusal(option, "{} is {:g}, but must be {} and below 1. {}", named(option), number, least, hint)
     return number
 
 
 def _count(value: int, option: str, most: int) -> int:
     number = _number(value, option)
     if not number.is_integer() or not 1 <= number <= most:
-        raise InputError(
-            phrase("{} is {}, but must be a whole number from 1 to {:,}.", named(option), value, most), option
-        )
+        raise _refusal(option, "{} is {}, but must be a whole number from 1 to {:,}.", named(option), value, most)
     return int(number)
 
 
@@ -301,4 +282,8 @@ def _number(value: object, option: str) -> float:
         with suppress(OverflowError):
             if math.isfinite(number := float(value)):
                 return number
-    raise InputError(phrase("{} is {}, but must be a finite number.", named(option), repr(value)), option)
+    raise _refusal(option, "{} is {}, but must be a finite number.", named(option), repr(value))
+
+
+def _refusal(option: str | None, template: str, *values: object) -> InputError:
+    return InputError(phrase(template, *values), option)

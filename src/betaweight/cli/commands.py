@@ -1,18 +1,15 @@
 """What each command does. Imports are inside, so that each pays only for what it uses."""
 
-import json as json_module
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from betaweight.errors import IncompleteRun, InputError
-from betaweight.files import check_outputs, replacing, write_json
+from betaweight.files import check_outputs, replacing
+from betaweight.presenting import Presentable
 from betaweight.report.document import Document
-
-if TYPE_CHECKING:
-    from betaweight.result import Results
 
 
 def fit(data: str, formula: str, json: bool = False, **options: Any) -> None:
@@ -36,43 +33,41 @@ def run(file: str, json: bool = False, output: Sequence[str] = (), **options: An
     _show(results, json, output)
 
 
-def predict(
-    model: str,
-    data: str,
-    json: bool = False,
-    output: Sequence[str] = (),
-    save_predictions: str | None = None,
-    id: str | None = None,
-    **options: Any,
-) -> None:
+def predict(model: str, data: str, json: bool = False, output: Sequence[str] = (), **options: Any) -> None:
     from betaweight.api import load
 
-    scored = load(model).scored(data, id, **options)
-    check_outputs([*output, *filter(None, [save_predictions])], scored.inputs)
-    if save_predictions:
-        scored.save_predictions(save_predictions)
-    _present(scored.to_dict, lambda: scored.document(full=bool(output)), json, output, scored.inputs)
-    if save_predictions:
-        print(f"Wrote {save_predictions}", file=sys.stderr)
+    predictions = options.pop("save_predictions", None)
+    scored, written = load(model).scored(data, **options), [*output, *filter(None, [predictions])]
+    check_outputs(written, scored.input_paths)
+    if predictions:
+        scored.save_predictions(predictions)
+    _write(scored, output)
+    _show(scored, json, written)
 
 
 def describe(data: str, json: bool = False, output: Sequence[str] = (), **options: Any) -> None:
     from betaweight import api
 
     check_outputs(output)
-    description = api.describe(data, **options)
-    for path in output:
-        description.save(path)
-    _present(description.to_dict, description.document, json)
+    _write(description := api.describe(data, **options), output)
+    _show(description, json, output)
 
 
 def power(json: bool = False, output: Sequence[str] = (), **options: Any) -> None:
     from betaweight.analysis.power import power as solve
     from betaweight.report.overview import power_document
 
-    check_outputs(output)
     answer = solve(**options)
-    _present(answer.to_dict, lambda: power_document(answer), json, output)
+
+    class Plan(Presentable):
+        def to_dict(self) -> dict[str, Any]:
+            return answer.to_dict()
+
+        def document(self, full: bool = False) -> Document:
+            return power_document(answer)
+
+    _write(Plan(), output)
+    _show(Plan(), json, output)
 
 
 def app(data: str | None = None, no_browser: bool = False, port: int = 0, shortcut: bool = False) -> None:
@@ -110,29 +105,18 @@ def _check_report(options: dict[str, Any], output: Sequence[str] | None) -> None
         raise InputError("--report says what a report file holds. Name that file too, as in: -o paper.docx")
 
 
-def _show(results: "Results", json: bool, written: Iterable[str]) -> None:
-    _present(results.to_dict, results.document, json)
-    for path in written:
-        print(f"Wrote {path}", file=sys.stderr)
-
-
-def _present(
-    record: Callable[[], Any],
-    document: Callable[[], Document],
-    json: bool,
-    output: Sequence[str] = (),
-    inputs: Iterable[Path] = (),
-) -> None:
-    from betaweight.report import writers
-
+def _write(shown: Presentable, output: Sequence[str]) -> None:
+    check_outputs(output, shown.input_paths)
     for path in output:
-        if Path(path).suffix.lower() == ".json":
-            write_json(path, record(), inputs)
-        else:
-            writers.save(document(), path, inputs)
+        shown.save(path)
+
+
+def _show(shown: Presentable, json: bool, written: Iterable[str]) -> None:
     if json:
-        print(json_module.dumps(record(), allow_nan=False))
+        print(shown.to_json())
     else:
         from betaweight.report.writers import terminal
 
-        terminal.show(document())
+        terminal.show(shown.document())
+    for path in written:
+        print(f"Wrote {path}", file=sys.stderr)

@@ -14,6 +14,7 @@ from betaweight.core.arrays import Array, Sums
 from betaweight.errors import InputError
 from betaweight.expressions.compute import Computed
 from betaweight.wording.messages import named
+from betaweight.wording.numbers import as_typed
 
 RowNumbers = int | Array
 """The source row of each row, counted from 1; or, where they run on without gaps, the count of rows before them."""
@@ -266,7 +267,7 @@ def _row_numbers(rows: RowNumbers, count: int, index: Any = slice(None)) -> Arra
 
 def id_text(value: object) -> str | None:
     """A case's label as readers know it: 1031, not 1031.0."""
-    return None if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+    return None if value is None else as_typed(value)
 
 
 def as_numbers(column: pl.Series) -> Array:

@@ -112,7 +112,7 @@ class Design:
         codings: list[dict[str, tuple[int, ...]]] = [{} for _ in formula.terms]
         if not self.factors:
             return codings
-        spanned: dict[frozenset[tuple[str, int]], list[set[str]]] = {frozenset(): [set()] * formula.intercept}
+        spanned: dict[frozenset[tuple[str, int]], list[set[str]]] = {frozenset(): [set()] if formula.intercept else []}
         done: set[int] = set()
         for block in formula.blocks:
             for index in sorted(set(block) - done, key=lambda each: (len(formula.terms[each].parts), each)):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from betaweight import limits
-from betaweight.design.formula import Formula, Term, product_of, read_formula
+from betaweight.design.formula import Formula, Term, distinct, product_of, read_formula
 from betaweight.errors import InputError
 from betaweight.expressions.grammar import quote
 from betaweight.expressions.tree import names_in
@@ -41,16 +41,14 @@ def read_equations(spec: Spec, columns: Sequence[str], reserved: Collection[str]
 
 
 def equation_of(whole: Formula, outcome: str, terms: Iterable[Term]) -> Formula:
-    """One block of terms over the variables of `whole`. Of terms that are the same, the first stays."""
-    distinct: dict[object, Term] = {}
-    for term in terms:
-        distinct.setdefault(term.key, term)
-    used = [outcome, *(name for term in distinct.values() for name, _ in term.parts)]
+    """One block of terms over the variables of `whole`."""
+    terms = distinct(terms)
+    used = [outcome, *(name for term in terms for name, _ in term.parts)]
     return replace(
         whole,
         outcome=outcome,
-        terms=tuple(distinct.values()),
-        blocks=(tuple(range(len(distinct))),),
+        terms=tuple(terms),
+        blocks=(tuple(range(len(terms))),),
         nodes={name: whole.nodes[name] for name in used},
         factors=whole.factors.intersection(used),
         splines={name: knots for name, knots in whole.splines.items() if name in used},

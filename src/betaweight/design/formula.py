@@ -1,6 +1,6 @@
 """From a formula and its further blocks to lists of terms."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
@@ -60,11 +60,18 @@ class Formula:
         """The columns that it reads."""
         return tuple(dict.fromkeys(name for node in self.nodes.values() for name in names_in(node)))
 
-    def spelled(self, term: Term) -> str:
-        """What to type for a product of its predictors, which shows their splines."""
-        counts = {name: "" if count == _KNOTS else f", {count}" for name, count in self.splines.items()}
-        names = {name: f"spline({name}{count})" for name, count in counts.items()}
-        return product_of((names.get(name, name), power) for name, power in term.parts).name
+    def typed(self, name: str) -> str:
+        """What to type in a formula for one of its variables, with any backticks."""
+        return typed(self.nodes[name])
+
+    def spelled(self, term: Term, spelling: Callable[[str], str] = str) -> str:
+        """A product of its predictors, showing their splines. With `typed` as the `spelling`, it can be read again."""
+
+        def coded(name: str) -> str:
+            count = self.splines.get(name)
+            return f"spline({spelling(name)}{'' if count == _KNOTS else f', {count}'})" if count else spelling(name)
+
+        return product_of((coded(name), power) for name, power in term.parts).name
 
     @cached_property
     def requires(self) -> list[list[int]]:
@@ -83,15 +90,26 @@ class Formula:
         ]
 
 
+def typed(node: Node) -> str:
+    """Unlike its name in a result, this can be parsed again."""
+
+    def quoted(node: Node) -> Node:
+        if isinstance(node, Call):
+            return Call(node.function, tuple(map(quoted, node.arguments)))
+        return Name(quote(node.name)) if isinstance(node, Name) else node
+
+    return spell(quoted(node))
+
+
 def read_formula(spec: Spec, columns: Sequence[str], reserved: Collection[str]) -> Formula:
     """`reserved` columns, such as weights, are left out of `.`."""
     try:
         return _Reader(columns, reserved).read(spec)
     except InputError as error:
-        typed = " ".join((spec.formula, *spec.then))
+        text = " ".join((spec.formula, *spec.then))
         awkward = (name for name in columns if quote(name) != name and not name.isidentifier())
         for name in sorted(awkward, key=len, reverse=True):
-            if len(name) > 2 and name in typed and quote(name) not in typed:
+            if len(name) > 2 and name in text and quote(name) not in text:
                 quotes = "In a Mac or Linux terminal, the formula then needs single quotes round it."
                 raise InputError(f"Put the name {quote(name)} in backticks. {quotes}", error.option) from None
         raise
@@ -116,9 +134,9 @@ class _Reader:
         blocks = [self._sum(tree.arguments[1], top=True)]
         self.option = "then"
         further = (self._sum(parse(block.strip().removeprefix("~"), "then")) for block in spec.then)
-        blocks += [_distinct(map(_multiplied_out, block)) for block in further]
+        blocks += [distinct(map(_multiplied_out, block)) for block in further]
         splines = self._settle_splines(blocks) if self.splines else {}
-        terms = _distinct(chain(*blocks)) if spec.then else blocks[0]
+        terms = distinct(chain(*blocks)) if spec.then else blocks[0]
         self._check_count(len(terms))
         predictors = [name for term in terms for name, _ in term.parts]
         if outcome in predictors:
@@ -137,12 +155,12 @@ class _Reader:
 
     def _settle_splines(self, blocks: list[list[Term]]) -> dict[str, int]:
         """A spline is a way to code its predictor, as a factor is. So terms keep its spelling, and parts lose it."""
-        typed = {part for term in chain(*blocks) for part, _ in term.parts if part in self.splines}
-        spellings = {self.splines[each][0]: each for each in sorted(typed)}
+        written = {part for term in chain(*blocks) for part, _ in term.parts if part in self.splines}
+        spellings = {self.splines[each][0]: each for each in sorted(written)}
         for block in blocks:
             block[:] = [term for term in block if not (term.name in spellings and term.name in self.dotted)]
             for place, term in enumerate(block):
-                parts = [(self.splines[part][0] if part in typed else part, power) for part, power in term.parts]
+                parts = [(self.splines[part][0] if part in written else part, power) for part, power in term.parts]
                 for (name, _), part in zip(parts, term.parts, strict=True):
                     if name in spellings and (part != (spellings[name], 1) or name in self.factors):
                         raise InputError(
@@ -269,7 +287,7 @@ class _Reader:
                 parts = (*first.parts, *second.parts)
                 repeats = multiply and first.key & second.key
                 term = _multiplied_out(product_of(parts)) if repeats else product_of(dict.fromkeys(parts))
-                _extended(products, [self._checked(term)])
+                products.setdefault(term.key, self._checked(term))
             self._check_count(len(products))
         return list(products.values())
 
@@ -296,17 +314,13 @@ def _whole(node: Node) -> int | None:
     return int(value) if value in range(1, limits.POWER + 1) and value is not None else None
 
 
-def _extended(
-    terms: dict[frozenset[tuple[str, int]], Term], more: Iterable[Term]
-) -> dict[frozenset[tuple[str, int]], Term]:
-    for term in more:
-        terms.setdefault(term.key, term)
-    return terms
-
-
-def _distinct(terms: Iterable[Term]) -> list[Term]:
-    return list(_extended({}, terms).values())
+def distinct(terms: Iterable[Term]) -> list[Term]:
+    """Of terms that are the same, the first stays."""
+    found: dict[object, Term] = {}
+    for term in terms:
+        found.setdefault(term.key, term)
+    return list(found.values())
 
 
 def _by_degree(terms: list[Term]) -> list[Term]:
-    return sorted(_distinct(terms), key=lambda term: len(term.parts))
+    return sorted(distinct(terms), key=lambda term: len(term.parts))

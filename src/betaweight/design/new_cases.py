@@ -1,6 +1,7 @@
 """New cases, read as the study was: with its options, conventions, missing codes and levels."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -21,6 +22,7 @@ from betaweight.expressions.tree import Name, Node
 from betaweight.prepare.builder import Builder, Maker
 from betaweight.prepare.plan import Plan
 from betaweight.prepare.steps import Chunk
+from betaweight.wording.numbers import as_typed
 from betaweight.wording.words import listing
 
 T = TypeVar("T")
@@ -29,7 +31,7 @@ _SHARED_OPTIONS = ("separator", "encoding", "decimal", "date_order")  # a sheet 
 
 @dataclass(frozen=True)
 class Learned:
-    """All of a study that reading needs. It has no rows, and `dataclasses.asdict` of it is fit for JSON."""
+    """All of a study that reading needs. It has no rows, and a model file stores it."""
 
     columns: tuple[KnownColumn, ...]  # that the variables are made from
     variables: Mapping[str, Node]  # those that each case must have
@@ -61,20 +63,19 @@ def open_new_cases(data: Any, study: ReadOptions, asked: ReadOptions = ReadOptio
     own = data.options if isinstance(data, Source) else asked
     every_row = own.every_row or not isinstance(data, Table)
     options = replace(shared_options(own, study), sheet=asked.sheet, header_row=asked.header_row, every_row=every_row)
-    try:
+    with _in_new_cases():
         source = open_source(data, options, strict=False)
         if options.separator and len(source.names) == 1 and set(source.names[0]) & set(",;\t|"):
             return open_source(data, replace(options, separator=own.separator), strict=False)  # it has another
-    except InputError as error:
-        raise _placed(error) from None
     return source
 
 
 class NewCases:
     """One case for each row, with its `reasons` where it lacks a value. Factors have the study's codes."""
 
-    def __init__(self, source: Source, learned: Learned, only: pl.Series | None = None) -> None:
-        """`only` is true for each row that counts. The others are read as blank."""
+    def __init__(self, source: Source, learned: Learned, only: pl.Series | None = None, strict: bool = True) -> None:
+        """`only` is true for each row that counts, and the others are read as blank. So, unless `strict`, is a level
+        that the study never saw."""
         self.source, self.only = source, only
         found = {_column_for(each, source): each for each in learned.to_read(source)}
         weight = learned.weight
@@ -82,11 +83,10 @@ class NewCases:
             found.setdefault(name, weight)
         else:
             weight = None
-        try:
+        with _in_new_cases():
             self.dataset = _load(source, found, learned.decimal)
-            columns = tuple(_translation(known, self.dataset, name, learned) for name, known in found.items())
-        except InputError as error:
-            raise _placed(error) from None
+            translations = [_translation(known, self.dataset, name, learned) for name, known in found.items()]
+        columns = tuple(replace(each, strict=strict) for each in translations)
         variables, maker = {each.name: each.variable for each in found.values()}, Maker()
         if plan := learned.plan:
             levels = {
@@ -120,18 +120,22 @@ class NewCases:
 
     def map(self, step: Callable[[Cases], T]) -> Iterator[T]:
         """`step` of each chunk, in row order."""
-        try:
+        with _in_new_cases():
             yield from self.dataset.map(partial(_on_chunk, self._reader, self.only, step))
-        except InputError as error:
-            raise _placed(error) from None
 
 
 def has_columns(learned: Learned, source: Source) -> bool:
     return all(find_column(each.name, source) for each in learned.to_read(source))
 
 
-def _placed(error: InputError) -> InputError:
-    return error if error.option == "predict" else InputError("In the new cases: " + error.message, "predict")
+@contextmanager
+def _in_new_cases() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise (
+            error if error.option == "predict" else InputError("In the new cases: " + error.message, "predict")
+        ) from None
 
 
 def find_column(name: str, source: Source) -> str | None:
@@ -172,6 +176,7 @@ class _Translation:
     choices: tuple[str, ...] = ()  # the study's levels, if each distinct value is looked up as a code or a label
     times: int = 1
     over: int = 1
+    strict: bool = True
 
     @property
     def notes(self) -> list[Note]:
@@ -199,7 +204,7 @@ class _Translation:
         values = []
         for cell in distinct.to_list():
             label = self._label(cell)
-            meanings = self.known.meanings(cell, label)
+            meanings = self.known.meanings(cell, label) or ([] if self.strict else [None])
             if len(meanings) != 1:
                 row = rows_before + (cells == cell).arg_true()[0] + 1
                 raise self._refusal(row, label or cell, meanings)
@@ -220,7 +225,7 @@ class _Translation:
         )
 
     def _refusal(self, row: int, cell: Code, meanings: Sequence[Code | None]) -> InputError:
-        known, shown = self.known, cell if isinstance(cell, str) else f"{cell:.15g}"
+        known, shown = self.known, as_typed(cell)
         if not meanings:
             return _unknown_level(row, known.name, shown, self.choices)
         either = listing((f"'{known.shown(code)}'" for code in meanings if code is not None), "or")

@@ -18,7 +18,7 @@ from betaweight.expressions.tree import Call, Constant, Name, Node, names_in
 from betaweight.prepare import lessons, steps
 from betaweight.prepare.answers import folded, is_no_answer, orderings
 from betaweight.prepare.lessons import Lesson, Unlearned
-from betaweight.prepare.plan import Defining, Plan, Scale
+from betaweight.prepare.plan import Plan, Scale, defining
 from betaweight.prepare.steps import Chunk, Evaluated, Step
 from betaweight.wording.messages import Message, named
 from betaweight.wording.words import counted, listing
@@ -66,7 +66,7 @@ class Builder:
         if name in self._read:
             variable = self._read[name]
         else:
-            with Defining(name, "scale" if name in plan.scales else "compute"):
+            with defining(name, "scale" if name in plan.scales else "compute"):
                 step, variable = self._scale(name) if name in plan.scales else self._expression(plan.node(name))
             self._steps.append((name, step))
             variable = replace(variable, name=name)
@@ -160,6 +160,8 @@ class Builder:
             raise InputError(f"In {key}: give the cut points from low to high, as in cut(bmi, 18.5, 25, 30).")
         ends = list(map(spelled, cuts))
         names = [f"under {ends[0]}", *(f"{low} to under {high}" for low, high in pairwise(ends)), f"{ends[-1]} or more"]
+        if isinstance(subject, Name):
+            cuts = [_as_stored(each, self.variables[subject.name]) for each in cuts]
         return steps.Banded(self._evaluated(subject, number=True), tuple(cuts)), _ordered(_band_names(key, rest, names))
 
     def _quantiles(self, key: str, subject: Node, *rest: Node) -> tuple[Step, Variable]:
@@ -275,9 +277,13 @@ def _places(variable: Variable, typed: Sequence[str]) -> dict[float, int]:
     for level, place in () if variable.levels else exact.items():
         with suppress(ValueError):
             if place not in places.values():
-                number = float(level.replace("−", "-"))
-                places.setdefault(pl.Series([number]).cast(pl.Float32).item() if variable.single else number, place)
+                places.setdefault(_as_stored(float(level.replace("−", "-")), variable), place)
     return places
+
+
+def _as_stored(number: float, variable: Variable) -> float:
+    """In 32 bits, as Stata keeps most numbers, 0.7 lies a little below the 0.7 that is typed."""
+    return float(pl.Series([number]).cast(pl.Float32).item()) if variable.single else number
 
 
 def _answer_codes(item: Variable) -> list[float]:

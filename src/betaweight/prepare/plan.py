@@ -4,12 +4,13 @@ import csv
 import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from betaweight.errors import InputError, match_name
+from betaweight.errors import InputError, match_name, placed
 from betaweight.expressions.compute import columns_between, resolve
 from betaweight.expressions.grammar import parse, quote
 from betaweight.expressions.tree import Node, names_in
@@ -33,7 +34,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class Plan:
-    """It has no rows. `dataclasses.asdict` of it is fit for JSON, and `Plan.from_dict` is the way back."""
+    """It has no rows, and a model file stores it."""
 
     computed: Mapping[str, str] = field(default_factory=dict)  # each expression, as typed
     scales: Mapping[str, Scale] = field(default_factory=dict)
@@ -43,12 +44,6 @@ class Plan:
     labels: Mapping[str, str] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
     learned: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # by call: z(age) has its mean and SD
-
-    @staticmethod
-    def from_dict(stored: Mapping[str, Any]) -> "Plan":
-        parts = {part: _with_tuples(entries) for part, entries in stored.items()}
-        parts["scales"] = {name: Scale(**_with_tuples(each)) for name, each in parts["scales"].items()}
-        return Plan(**parts)
 
     def node(self, name: str) -> Node:
         """A computed variable's tree. Its inputs are in the file's order, so `q1 to q5` needs no other columns."""
@@ -73,13 +68,19 @@ class Plan:
             circle = f"{first} needs {', which needs '.join(rest)}"
             raise InputError(f"The definitions run in a circle: {circle}. Rewrite one of them.", "compute") from None
 
+    def only(self, names: Iterable[str]) -> "Plan":
+        """Without the definitions, levels and labels that these variables do not rest on."""
+        kept = set(self.behind(names))
+        parts: dict[str, Any] = {
+            part: {name: each for name, each in entries.items() if name in kept}
+            for part, entries in vars(self).items()
+            if part != "learned"
+        }
+        return replace(self, **parts)
+
     def columns_behind(self, names: Iterable[str], given: Collection[str] = ()) -> list[str]:
         """Those of `behind` that must be read."""
         return [name for name in self.behind(names, given) if name in given or name not in self.inputs]
-
-
-def _with_tuples(entries: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in entries.items()}
 
 
 def read_plan(spec: Spec, columns: Sequence[str]) -> Plan:
@@ -89,13 +90,13 @@ def read_plan(spec: Spec, columns: Sequence[str]) -> Plan:
     ranges = dict(_ranges(spec, list(typed_scales)))
     scales, inputs, place = {}, {}, {name: at for at, name in enumerate(names)}
     for name, texts in typed_scales.items():
-        with Defining(name, "scale"):
+        with defining(name, "scale"):
             signs = _items(texts, [other for other in names if other != name], names[len(columns) :])
         fewest = max(1, math.ceil(spec.scale_minimum * len(signs) - 1e-9))
         scales[name] = Scale(tuple(signs), tuple(item for item in signs if signs[item]), fewest, ranges.get(name, ()))
         inputs[name] = tuple(signs)
     for name, text in spec.compute:
-        with Defining(name, "compute"):
+        with defining(name, "compute"):
             used = set(names_in(resolve(parse(text, "compute"), names, "compute")))
         inputs[name] = tuple(sorted(used, key=place.__getitem__))
     codes = _grouped((name, code) for typed, code in spec.missing_code for name in _exactly(typed, inputs))
@@ -112,18 +113,8 @@ def read_plan(spec: Spec, columns: Sequence[str]) -> Plan:
     return plan
 
 
-class Defining:
-    """Says in which definition a fault lies."""
-
-    def __init__(self, name: str, option: str) -> None:
-        self.name, self.option = name, option
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
-        if isinstance(error, InputError):
-            raise InputError(f"{self.name} cannot be made. " + error.message, error.option or self.option) from None
+def defining(name: str, option: str) -> AbstractContextManager[None]:
+    return placed(f"{name} cannot be made. ", option)
 
 
 def matching(typed: str, names: Sequence[str], option: str, new: Collection[str] = ()) -> list[str]:

@@ -15,6 +15,7 @@ from betaweight.errors import InputError
 from betaweight.expressions.compute import Computed
 from betaweight.prepare.plan import Scale
 from betaweight.wording.messages import phrase, setting
+from betaweight.wording.numbers import as_typed
 from betaweight.wording.words import listing
 
 
@@ -94,7 +95,7 @@ class Recoded:
         known = numbers(subject).is_not_null()
         if found := chunk.first(known & ~pl.select(pl.any_horizontal(map(pl.lit, tests))).to_series()):
             raise InputError(
-                f"recode() has no rule for {self.typed} = {shown(subject[found[0]])}, in row {found[1]}. "
+                f"recode() has no rule for {self.typed} = {as_typed(subject[found[0]])}, in row {found[1]}. "
                 "Add one, or end with else = missing.",
                 "compute",
             )
@@ -123,19 +124,11 @@ class Ranked:
             else codes.clear(len(codes))
         )
         if places.null_count() > codes.null_count() and (found := chunk.first(places.is_null() & codes.is_not_null())):
-            value = self.labels.get(codes[found[0]], shown(codes[found[0]]))
-            raise InputError(
-                phrase(
-                    "{} has '{}' in row {}, which is not among its levels ({}). Add it to {levels}, or use {} if it "
-                    "means missing.",
-                    self.name,
-                    value,
-                    found[1],
-                    listing(self.levels, most=12),
-                    setting(missing_code={self.name: value}),
-                ),
-                "levels",
-            )
+            value = self.labels.get(codes[found[0]], as_typed(codes[found[0]]))
+            levels = listing(self.levels, most=12)
+            problem = f"{self.name} has '{value}' in row {found[1]}, which is not among its levels ({levels}). "
+            remedy = "Add it to {levels}, or use {} if it means missing."
+            raise InputError(problem + phrase(remedy, setting(missing_code={self.name: value})), "levels")
         return places
 
 
@@ -155,39 +148,30 @@ class Scored:
     scale: Scale
 
     def __call__(self, chunk: Chunk) -> pl.Series:
-        low, high = self.scale.ends
-        items = keyed(self.scale, chunk.columns)
-        slack = 1e-12 * (high - low)  # reversing may round
-        if (
-            np.fmin.reduce(items, None, initial=low) < low - slack
-            or np.fmax.reduce(items, None, initial=high) > high + slack
-        ):
+        items, (low, high) = keyed(self.scale, chunk.columns), self._allowed
+        if np.fmin.reduce(items, None, initial=low) < low or np.fmax.reduce(items, None, initial=high) > high:
             self._refuse(chunk)
         gaps = np.isnan(items)
         items[gaps] = 0
         answered = len(items) - gaps.sum(axis=0, dtype=np.int32)
         return pl.Series(items.sum(axis=0) / np.where(answered < self.scale.fewest, np.nan, answered), nan_to_null=True)
 
-    def _refuse(self, chunk: Chunk) -> None:
+    @property
+    def _allowed(self) -> tuple[float, float]:
+        """The range, with room for the rounding of reversed answers and of those stored in 32 bits."""
         low, high = self.scale.ends
+        slack = 1e-7 * max(-low, high)
+        return low - slack, high + slack
+
+    def _refuse(self, chunk: Chunk) -> None:
+        span = " to ".join(map(as_typed, self.scale.ends))
         for item in self.scale.items:
             values = numbers(chunk.columns[item])
-            if found := chunk.first((values < low) | (values > high)):
-                value = shown(values[found[0]])
-                raise InputError(
-                    phrase(
-                        "{} is {} in row {}, outside the range of {}, which is {} to {}. Correct it, use {} if it "
-                        "means missing, or give the true range with {scale_range}.",
-                        item,
-                        value,
-                        found[1],
-                        self.name,
-                        shown(low),
-                        shown(high),
-                        setting(missing_code={item: value}),
-                    ),
-                    "scale_range",
-                )
+            if found := chunk.first(~values.is_between(*self._allowed)):
+                value = as_typed(values[found[0]])
+                problem = f"{item} is {value} in row {found[1]}, outside the range of {self.name}, which is {span}. "
+                remedy = "Correct it, use {} if it means missing, or give the true range with {scale_range}."
+                raise InputError(problem + phrase(remedy, setting(missing_code={item: value})), "scale_range")
 
 
 def keyed(scale: Scale, columns: Mapping[str, pl.Series]) -> Array:
@@ -198,7 +182,3 @@ def keyed(scale: Scale, columns: Mapping[str, pl.Series]) -> Array:
         if item in scale.reversed:
             np.subtract(sum(scale.ends), row, out=row)
     return items
-
-
-def shown(value: object) -> str:
-    return f"{value:.12g}" if isinstance(value, float) else str(value)

@@ -1,7 +1,7 @@
 """The analyses of several formulas or outcomes."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -16,7 +16,7 @@ from betaweight.analysis.model.hypotheses import hypothesis_tests
 from betaweight.core.linear.summary import Summary
 from betaweight.data.source import Source
 from betaweight.design.formula import Formula
-from betaweight.errors import InputError
+from betaweight.errors import InputError, placed
 from betaweight.expressions.tree import names_in
 from betaweight.fitting.analysed import AnalysedData, from_cases
 from betaweight.fitting.estimators import estimate
@@ -78,14 +78,8 @@ def _relate(every: Sequence[Analysis], spec: Spec) -> None:
         each.siblings = Siblings(spec, [other for other in every if other.group == each.group])
 
 
-@contextmanager
-def _naming(model: Spec | None) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        if model is None:
-            raise
-        raise InputError(f"In {model.formula:.100}: " + error.message, error.option) from None
+def _naming(model: Spec | None) -> AbstractContextManager[None]:
+    return placed(f"In {model.formula:.100}: " if model else "")
 
 
 def _in_shared_passes(source: Source, models: Sequence[tuple[Spec, Formula]]) -> Iterator[tuple[Spec, AnalysedData]]:
@@ -104,9 +98,8 @@ def _in_shared_passes(source: Source, models: Sequence[tuple[Spec, Formula]]) ->
 
 def _cut_from_one(source: Source, family: Sequence[tuple[Spec, Formula]]) -> Iterator[tuple[Spec, AnalysedData]]:
     (spec, first), outcomes = family[0], [formula.outcome for _, formula in family]
-    joined = replace(
-        for_a_test(spec, spec.formula), then=(*spec.then, " + ".join(outcomes[1:])), numeric=(*spec.numeric, *outcomes)
-    )
+    others = " + ".join(formula.typed(formula.outcome) for _, formula in family[1:])
+    joined = for_a_test(spec, spec.formula, then=(*spec.then, others), numeric=(*spec.numeric, *outcomes))
     study = open_study(source, joined)
     columns = [name for _, formula in family for name in names_in(formula.nodes[formula.outcome])]
     if study.stacked_in or spec.has("mediator") or _has_gaps(study, columns):
@@ -120,7 +113,7 @@ def _cut_from_one(source: Source, family: Sequence[tuple[Spec, Formula]]) -> Ite
         at = design.outcome if formula is first else design.names.index(formula.outcome)
         kept = [0, *design.columns_in(range(len(first.terms))), at]
         shift = summary.shift[kept]
-        shift[-1] += design.centres.get(formula.outcome, 0)
+        shift[kept.index(at)] += design.centres.get(formula.outcome, 0)
         encodings = {name: each for name, each in design.encodings.items() if name not in outcomes}
         yield (
             own,

@@ -48,14 +48,15 @@ def _tests(first: Analysis, groups: int) -> list[dict[str, Any]]:
         raise Unavailable("The test needs whole cases. Use " + setting(missing="listwise") + ".")
     if groups * len(first.data.design.names) > (most := limits.SLOPE_TEST_COLUMNS):
         raise Unavailable(f"The test takes up to {most} coefficients over all the groups. Use fewer groups.")
-    by = [quote(name) for name in first.group or ()]
+    by = list(first.group or ())
     if any(len(term.parts) > 1 and name in by for term in formula.terms for name, _ in term.parts):
         raise Unavailable("The model has a product with the variable that forms the groups. Remove that term.")
-    grouping, terms = " * ".join(by), terms_text(formula)
+    grouping, terms = " * ".join(map(quote, by)), terms_text(formula)
     text = f"({grouping}) * ({terms})" if formula.intercept else f"{terms} + ({grouping}):({terms}) - 1"
     coded = (*spec.categorical, *formula.factors, *by)
     try:
-        joined = analyses_of(first.source, for_a_test(spec, f"{formula.outcome} ~ {text}", by=(), categorical=coded))
+        whole = for_a_test(spec, f"{formula.typed(formula.outcome)} ~ {text}", by=(), categorical=coded)
+        joined = analyses_of(first.source, whole)
         return list(_rows(first, joined[0][0].fit, set(by)))
     except InputError as error:
         raise Unavailable("One model of all the groups could not be fitted. " + error.message) from None

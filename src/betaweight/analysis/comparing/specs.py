@@ -7,10 +7,10 @@ from typing import Any
 
 from betaweight import limits
 from betaweight.data.source import Source
-from betaweight.design.formula import Formula, product_of
+from betaweight.design.formula import Formula, typed
 from betaweight.errors import InputError
-from betaweight.expressions.grammar import parse, spell
-from betaweight.expressions.tree import Call, Name
+from betaweight.expressions.grammar import parse, quote
+from betaweight.expressions.tree import Call, names_in
 from betaweight.fitting.analysed import from_matrix
 from betaweight.fitting.study import find_predictor, formula_of
 from betaweight.spec import OPTIONS, Spec
@@ -36,9 +36,10 @@ def _by_outcome(text: str) -> Iterator[str]:
         yield text
         return
     dotted = re.search(r"(^|[\s+(])\.($|[\s+)^-])", sides[2])  # which must not stand for the other outcomes
+    columns = dict.fromkeys(names_in(left))
     for outcome in left.arguments:
-        others = (f" - {spell(each)}" for each in left.arguments if dotted and each != outcome and type(each) is Name)
-        yield f"{spell(outcome)} ~ {sides[2].strip()}{''.join(others)}"
+        others = (f" - {quote(name)}" for name in columns if dotted and name not in names_in(outcome))
+        yield f"{typed(outcome)} ~ {sides[2].strip()}{''.join(others)}"
 
 
 def model_specs(source: Source, spec: Spec) -> list[tuple[Spec, Formula]]:
@@ -91,9 +92,8 @@ def for_a_test(spec: Spec, formula: str, **changes: Any) -> Spec:
 
 def terms_text(formula: Formula, plain: Collection[str] = ()) -> str:
     """The `plain` numbers are wrapped, so that they can stand beside a factor or spline of the same variable."""
-    return " + ".join(
-        product_of((f"I({name})" if name in plain else name, power) for name, power in term.parts).name
-        if any(name in plain for name, _ in term.parts)
-        else term.name
-        for term in formula.terms
-    )
+
+    def spelling(name: str) -> str:
+        return f"I({formula.typed(name)})" if name in plain else formula.typed(name)
+
+    return " + ".join(formula.spelled(term, spelling) for term in formula.terms)

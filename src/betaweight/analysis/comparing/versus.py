@@ -11,6 +11,7 @@ from betaweight.analysis.frames import numbers, records, texts
 from betaweight.analysis.groups import analyses_of
 from betaweight.caching import remembered
 from betaweight.core.arrays import defined
+from betaweight.core.distributions import tails
 from betaweight.data.source import Source
 from betaweight.errors import InputError
 from betaweight.fitting.fit import Capability, Change, Fit
@@ -93,7 +94,7 @@ def _joined(base: Analysis, new: Analysis) -> Spec:
     options = {name: tuple(dict.fromkeys(getattr(base.spec, name) + getattr(new.spec, name))) for name in CODING}
     options["categorical"] += (*first.factors, *second.factors)
     blocks = terms_text(first, coded[1] - coded[0]) or "1", terms_text(second, coded[0] - coded[1])
-    formula = f"{first.outcome} ~ {blocks[0]}" + ("" if first.intercept else " - 1")
+    formula = f"{first.typed(first.outcome)} ~ {blocks[0]}" + ("" if first.intercept else " - 1")
     return for_a_test(new.spec, formula, then=blocks[1], **options)
 
 
@@ -108,6 +109,7 @@ def focus_terms(fit: Fit) -> list[int]:
     return [term for term in fit.terms if focus in dict(terms[term].parts)]
 
 
+@remembered
 def focus_tests(fit: Fit) -> dict[str, float | None]:
     """For each term that holds the focus, the p value that all its coefficients are zero."""
     terms = (term for term in focus_terms(fit) if fit.kept(term) and fit.has(Capability.TESTS))
@@ -121,18 +123,12 @@ def holm(analysis: Analysis) -> pl.DataFrame | None:
     peers = [each for each in every if number_of(each) == number_of(analysis) and not each.error]
     if len(peers) < 2 or not analysis.spec.focus:
         return None
-    rows, tests = [], [_tests_of(each) for each in peers]
-    for term, p in _tests_of(analysis).items():
-        ordered = np.sort([found for each in tests if (found := each.get(term)) is not None])
-        adjusted = np.minimum(np.maximum.accumulate(ordered * np.arange(len(ordered), 0, -1)), 1)
-        own = None if p is None else adjusted[np.searchsorted(ordered, p)]
-        rows.append({"term": term, "p": p, "p_adjusted": own, "outcomes": len(ordered)})
+    rows, tests = [], [focus_tests(each.fit) for each in peers]
+    for term, p in focus_tests(analysis.fit).items():
+        every_p = [found for each in tests if (found := each.get(term)) is not None]
+        own = None if p is None else tails.holm(np.array(every_p))[every_p.index(p)]
+        rows.append({"term": term, "p": p, "p_adjusted": own, "outcomes": len(every_p)})
     return records(rows, {**texts("term"), **numbers("p p_adjusted"), "outcomes": pl.Int64})
-
-
-@remembered
-def _tests_of(analysis: Analysis) -> dict[str, float | None]:
-    return focus_tests(analysis.fit)
 
 
 VERSUS = Section({"versus": versus, "holm": holm}, applies=lambda analysis: analysis.siblings)

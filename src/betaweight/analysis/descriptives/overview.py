@@ -24,6 +24,7 @@ from betaweight.prepare.plan import read_plan
 from betaweight.prepare.source import Prepared
 from betaweight.spec import Spec
 from betaweight.wording.messages import Voice, named
+from betaweight.wording.numbers import as_typed
 
 _MOST_LEVELS = 20  # text with more, such as a name or a comment, is no characteristic
 
@@ -59,7 +60,9 @@ class Overview:
     def variables(self, voice: Voice) -> pl.DataFrame:
         """As `Table.describe`, with each variable's unit and its labelled codes."""
         known = [self.data.variables.get(name) or Variable(name) for name in self.names]
-        codes = [[{"code": _typed(code), "label": text} for code, text in each.value_labels.items()] for each in known]
+        codes = [
+            [{"code": as_typed(code), "label": text} for code, text in each.value_labels.items()] for each in known
+        ]
         return describe.table_of([self._row(name, voice) for name in self.names]).with_columns(
             unit=pl.Series([each.unit for each in known], dtype=pl.String),
             codes=pl.Series(codes, dtype=pl.List(pl.Struct({"code": pl.String, "label": pl.String}))),
@@ -119,7 +122,3 @@ class Overview:
             cases = replace(self._cases([each.name]), gaps=True)
             for profile in profile_sums("", cases).values():
                 yield from code_findings(each, profile, partial(count_codes, each.name, cases=cases))
-
-
-def _typed(code: float | str) -> str:
-    return code if isinstance(code, str) else f"{code:.15g}"

@@ -9,12 +9,12 @@ import polars as pl
 
 from betaweight.analysis.analysis import Analysis, Section
 from betaweight.analysis.finding import Finding, level_of
-from betaweight.analysis.frames import numbers, records, texts
+from betaweight.analysis.frames import numbers, records, rows_of, texts
 from betaweight.caching import remembered
 from betaweight.core import reliability
 from betaweight.core.arrays import Array, ratio
 from betaweight.design.cases import Cases
-from betaweight.prepare.plan import Scale
+from betaweight.prepare.plan import Plan, Scale
 from betaweight.prepare.steps import keyed
 from betaweight.wording.messages import setting
 from betaweight.wording.numbers import format_number
@@ -118,8 +118,7 @@ def item_rows(moments: ItemMoments) -> list[dict[str, float]]:
     covariance = moments.covariance
     found = reliability.item_statistics(covariance)
     columns = {"mean": moments.means * (1 if moments.n else np.nan), "sd": np.sqrt(covariance.diagonal())}
-    columns |= found._asdict()
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return rows_of(columns | found._asdict())
 
 
 def _reversed(name: str, scale: Scale, covariance: Array, alpha: float) -> Finding | None:
@@ -170,11 +169,18 @@ def reliabilities_of(analysis: Analysis) -> Reliabilities:
     return Reliabilities(scales, passes.changed(carried=items).total(step) if scales else {}, spec.level)
 
 
+def _findings(analysis: Analysis) -> Iterator[Finding]:
+    """A scale that the model does not use weakens none of its relations."""
+    used = (analysis.data.study.plan or Plan()).behind(analysis.data.formula.sources)
+    found = reliabilities_of(analysis).findings()
+    return (each for each in found if each.code != "low_reliability" or each.about[0] in used)
+
+
 SCALES = Section(
     {
         "scales": lambda analysis: reliabilities_of(analysis).scales,
         "scale_items": lambda analysis: reliabilities_of(analysis).items,
     },
-    findings=lambda analysis: reliabilities_of(analysis).findings(),
+    findings=_findings,
 )
 COMPUTED = Section()  # it has only a table of the definitions

@@ -73,7 +73,9 @@ def _breusch_pagan(fit: LeastSquares, sums: ResidualSums, shape: ShapeSums) -> C
         raise Unavailable("The model has no predictor." if not solution.k else "All residuals have the same size.")
     columns, gram = fit.slopes, fit.solver.summary.gram
     if shape.unweighted_gram is not None:
-        gram = _with_outcome(shape.unweighted_gram, on_columns, few[4, 4])
+        gram, outcome = shape.unweighted_gram.copy(), fit.design.outcome  # whose place the squared residuals take
+        gram[outcome] = gram[:, outcome] = on_columns
+        gram[outcome, outcome] = few[4, 4]
         auxiliary = Solver(Summary(n, np.zeros(len(gram)), gram)).solve(columns)
         explained, df = auxiliary.ssr, auxiliary.k
     else:
@@ -110,13 +112,6 @@ def levene_test(by_cell: Array) -> Check:
         raise Unavailable("The cells have too few cases.")
     f = between / df / (within / df2)
     return Check("levene", f, df, f_p(f, df, df2), df2)
-
-
-def _with_outcome(gram: Array, on_columns: Array, squares: float) -> Array:
-    gram = gram.copy()
-    gram[-1] = gram[:, -1] = on_columns
-    gram[-1, -1] = squares
-    return gram
 
 
 def _reset(fit: LeastSquares, sums: ResidualSums, shape: ShapeSums) -> Check:

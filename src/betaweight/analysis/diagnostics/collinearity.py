@@ -58,12 +58,12 @@ def overlaps(fit: Fit) -> list[Overlap]:
     A product or power overlaps with its parts only through where zero lies, so each term is judged without the terms
     that contain it, and by what is left of it after those that it contains. Centring could do no more.
     """
-    fit, least = least_squares(fit), VIF_NOTE
+    fit = least_squares(fit)
     formula, solver = fit.design.formula, fit.solver
-    found = _inflations(fit, solver, fit.solution, least)
+    found = _inflations(fit, solver, fit.solution)
     if found and not solver.intercept:  # columns that are far from zero overlap in that alone, which is no fault
         centring = Solver(fit.data.summary)
-        centred = _inflations(fit, centring, centring.solve(fit.solution.columns), least)
+        centred = _inflations(fit, centring, centring.solve(fit.solution.columns))
         found = {term: min(vif, centred[term]) for term, vif in found.items() if term in centred}
     worst = sorted(((vif, term) for term, vif in found.items()), reverse=True)[:_MOST_OVERLAPS]
     kept = _kept(fit, fit.solution)
@@ -75,7 +75,7 @@ def _kept(fit: LeastSquares, solution: Solution) -> dict[int, list[int]]:
     return {term: columns for term in fit.terms if (columns := [c for c in groups[term] if c in solution.position])}
 
 
-def _inflations(fit: LeastSquares, solver: Solver, solution: Solution, least: float) -> dict[int, float]:
+def _inflations(fit: LeastSquares, solver: Solver, solution: Solution) -> dict[int, float]:
     formula, kept = fit.design.formula, _kept(fit, solution)
     wholes: dict[int, list[int]] = {}
     for term in kept:
@@ -84,7 +84,7 @@ def _inflations(fit: LeastSquares, solver: Solver, solution: Solution, least: fl
     simple = solver.cross.diagonal()[solution.columns] * row_norms(solution.whitener) ** 2
     found = {}
     for term, columns in kept.items():
-        if len(columns) == 1 and simple[solution.position[columns[0]]] < least:
+        if len(columns) == 1 and simple[solution.position[columns[0]]] < VIF_NOTE:
             continue
         rows = solution.whitener[[solution.position[column] for column in (*wholes.get(term, ()), *columns)]]
         below = [column for part in formula.requires[term] for column in kept.get(part, ())]
@@ -94,7 +94,7 @@ def _inflations(fit: LeastSquares, solver: Solver, solution: Solution, least: fl
             alone = solver.solve([*below, *columns]).whitener.diagonal()[-len(columns) :]
             inside = np.abs(triangle(rows).diagonal()[-len(columns) :])
             vif = np.exp(2 * np.log(inside / alone).mean())
-        if vif >= least:
+        if vif >= VIF_NOTE:
             found[term] = float(vif)
     return found
 

@@ -12,7 +12,7 @@ from betaweight.core.linear.deletion import greedy_deletions
 from betaweight.design.cases import id_text
 from betaweight.fitting.least_squares import LeastSquares
 from betaweight.wording.messages import setting
-from betaweight.wording.numbers import amount
+from betaweight.wording.numbers import amount, fixed
 from betaweight.wording.words import listing, plural
 
 _MOST_CASES = 4
@@ -100,7 +100,8 @@ def _finding(fit: LeastSquares, cases: Mapping[str, Array], place: int, gone: Ar
     errors = "standard errors" if fit.se_kind == "classical" else "classical standard errors"
     words = (
         f"Without {who}, the coefficient of {name} goes from {amount(b)} to "
-        f"{'' if fit.data.whole_cases else 'about '}{amount(without)}, a move of {abs(move):,.1f} {errors}{verdict}. "
+        f"{'' if fit.data.whole_cases else 'about '}{amount(without)}, "
+        f"a move of {fixed(abs(move), 1)} {errors}{verdict}. "
         f"Check {plural(len(gone), 'its', 'their')} values. If they are right, report both models: compare with "
     )
     evidence = {"cases": len(gone), "rows": rows, "cook": cases["cook"][list(listed.values())].tolist()}

@@ -15,13 +15,11 @@ from betaweight.analysis.diagnostics.checks import Check, check_results, check_t
 from betaweight.analysis.diagnostics.influential import case_name, influence
 from betaweight.analysis.diagnostics.missed_products import bends_without, missed_interaction, missed_product
 from betaweight.analysis.finding import Finding, level_of
-from betaweight.expressions.grammar import quote
-from betaweight.expressions.tree import Name
 from betaweight.fitting.fit import Capability
 from betaweight.fitting.kept_cases import SAMPLED_IDS
 from betaweight.fitting.least_squares import LeastSquares, least_squares
 from betaweight.wording.messages import named, setting
-from betaweight.wording.numbers import amount, format_number, p_text
+from betaweight.wording.numbers import amount, fixed, format_number, p_text, whole_percent
 from betaweight.wording.words import counted, listing
 
 _SMALL_P = 0.005
@@ -117,13 +115,14 @@ def _nonlinearity(fit: LeastSquares, check: Check) -> Iterator[Finding]:
     sizes, limit = check.sizes, _SMALL_P ** _design_effect(fit)
     bends = sizes["bend_p"] < limit and sizes["bend_share"] >= 0.02
     if bends and check.about and sizes["bend_share"] >= 0.5 * sizes["share"]:
-        name = quote(check.about) if isinstance(fit.design.formula.nodes[check.about], Name) else check.about
+        name = fit.design.formula.typed(check.about)
         yield Finding(
             "nonlinearity",
             "warning",
             (check.about,),
-            f"The relation with {check.about} bends: its square would explain {sizes['bend_share']:.0%} of what is "
-            f"left ({p_text(sizes['bend_p'])}). One slope misdescribes it, and can bias the others. "
+            f"The relation with {check.about} bends: its square would explain "
+            f"{whole_percent(sizes['bend_share'])} of what is left ({p_text(sizes['bend_p'])}). "
+            "One slope misdescribes it, and can bias the others. "
             f"Add {name}^2, write spline({name}) in its place, or transform it.",
             {"share": sizes["bend_share"], "p": sizes["bend_p"]},
             (f"{name}^2", f"spline({name})"),
@@ -134,7 +133,7 @@ def _nonlinearity(fit: LeastSquares, check: Check) -> Iterator[Finding]:
             "warning",
             (),
             f"The residuals follow a curve along the predicted values (RESET {p_text(check.p)}), which holds "
-            f"{sizes['share']:.0%} of what is left. So the slopes are only averages. "
+            f"{whole_percent(sizes['share'])} of what is left. So the slopes are only averages. "
             "Try a spline of the strongest predictor, or transform the outcome.",
             {"share": sizes["share"], "p": check.p},
         )
@@ -174,7 +173,7 @@ def _autocorrelation(fit: LeastSquares, check: Check) -> Iterator[Finding]:
             level_of(not clustered),
             (),
             f"Each row's residual correlates {format_number(check.sizes['r'], 'bounded')} with the one before "
-            f"(Durbin-Watson {check.statistic:.2f}, {p_text(check.p)}). If rows run in time or in groups, "
+            f"(Durbin-Watson {fixed(check.statistic, 2)}, {p_text(check.p)}). If rows run in time or in groups, "
             "the cases are not independent and classical standard errors are wrong. "
             + remedy
             + "; for time, add a trend or use a time-series model.",
@@ -190,9 +189,8 @@ def _outlier(fit: LeastSquares, check: Check) -> Iterator[Finding]:
             (f"row {case['row']}",),
             f"The case in {case_name(case)} has {fit.design.formula.outcome} = "
             f"{amount(case['predicted'] + case['residual'])} where the model predicts {amount(case['predicted'])}, "
-            f"{abs(check.statistic):,.1f} SDs away (Bonferroni {p_text(check.p)}). That is more than chance gives, "
-            "and it widens every interval. "
-            "Check it for an error; " + _WITHOUT,
+            f"{fixed(abs(check.statistic), 1)} SDs away (Bonferroni {p_text(check.p)}). "
+            "That is more than chance gives, and it widens every interval. Check it for an error; " + _WITHOUT,
             {"row": case["row"], "t": check.statistic, "p": check.p},
         )
 
@@ -208,7 +206,7 @@ def _repeated_cases(fit: LeastSquares) -> Iterator[Finding]:
     rows, each = fit.data.sample.analysed_rows, float(counts.mean())
     found = f"{counted(int(counts.sum()), 'row')} share {counted(len(counts), 'value')} of {name}"
     if rows > SAMPLED_IDS:
-        found = f"Values of {name} repeat, with about {each:,.2f} rows for each"
+        found = f"Values of {name} repeat, with about {fixed(each, 2)} rows for each"
     remedy = setting(cluster=name, se=None) if fit.spec.se else setting(cluster=name)
     yield Finding(
         "repeated_cases",

@@ -9,10 +9,9 @@ import numpy as np
 from betaweight.analysis.diagnostics.trial import Trial
 from betaweight.analysis.finding import Finding, level_of
 from betaweight.core.arrays import row_norms
-from betaweight.expressions.grammar import quote
-from betaweight.expressions.tree import Name, names_in
+from betaweight.expressions.tree import names_in
 from betaweight.fitting.least_squares import LeastSquares
-from betaweight.wording.numbers import p_text
+from betaweight.wording.numbers import p_text, whole_percent
 from betaweight.wording.words import counted
 
 _MOST_TERMS = 8  # the focus and the strongest others
@@ -37,13 +36,13 @@ def missed_interaction(fit: LeastSquares, found: Missed, curved: bool) -> Findin
     terms = sorted((formula.terms[term] for term in found.terms), key=lambda t: t.parts[0][0] in fit.design.factors)
     first, second = (term.parts[0][0] for term in terms)
     what = f"The differences by {first} depend" if first in fit.design.factors else f"The slope of {first} depends"
-    typed = ":".join(quote(t.name) if isinstance(formula.nodes.get(t.name), Name) else t.name for t in terms)
+    typed = ":".join(formula.spelled(term, formula.typed) for term in terms)
     tried = f", allowing for {counted(found.pairs, 'pair')} tried" if found.pairs > 1 else ""
     return Finding(
         "missed_interaction",
         level_of(found.p < _WARNING_P or (curved and not found.bends)),
         tuple(term.name for term in terms),
-        f"{what} on {second}: their product would explain {found.share:.0%} of what is left "
+        f"{what} on {second}: their product would explain {whole_percent(found.share)} of what is left "
         f"({p_text(found.p)}{tried}). "
         f"Without it, the coefficients of both are only averages. Add {typed}, and say that the data suggested it.",
         {"p": found.p, "pairs": found.pairs, "share": found.share},

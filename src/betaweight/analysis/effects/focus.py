@@ -9,7 +9,7 @@ from betaweight.analysis.analysis import Analysis, Section
 from betaweight.analysis.effects.logs import with_ratios
 from betaweight.analysis.effects.margins import rows_at
 from betaweight.analysis.effects.moderation import effect_rows, is_curved, levels_test
-from betaweight.analysis.frames import numbers, records, texts
+from betaweight.analysis.frames import numbers, records, rows_of, texts
 from betaweight.fitting.fit import Capability, Fit
 from betaweight.fitting.settings import settings
 
@@ -61,8 +61,7 @@ def _effects(fit: Fit, name: str, along: bool = False) -> Iterator[dict[str, Any
         labels = [{"name": name, "level": each.where, "versus": places[0].where} for each in places[1:]]
     else:
         weights, labels = effect_rows(fit, name, {})[1], [{"name": name}]
-    found = fit.contrast(weights).columns()
-    yield from (label | {key: values[at] for key, values in found.items()} for at, label in enumerate(labels))
+    yield from (label | row for label, row in zip(labels, rows_of(fit.contrast(weights).columns()), strict=True))
 
 
 # A mediator is no covariate to adjust for: the total and the direct effect take the place of these.

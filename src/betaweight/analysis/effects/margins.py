@@ -1,11 +1,15 @@
 """Rows of the design at chosen values, with the other variables held at typical values or averaged over the cases."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import product
 from math import prod
+from typing import Any
 
 import numpy as np
+import polars as pl
 
+from betaweight.analysis.frames import texts
 from betaweight.caching import remembered
 from betaweight.core.arrays import Array
 from betaweight.core.linear.inference import Estimates
@@ -15,7 +19,10 @@ from betaweight.design.cases import Cases
 from betaweight.design.design import Design, Point, multiplied
 from betaweight.fitting.analysed import AnalysedData
 from betaweight.fitting.fit import Fit
+from betaweight.fitting.settings import level_point, settings
 from betaweight.spec import Spec
+
+PLACE = {**texts("moderator where"), "at": pl.Float64, **texts("moderator2 where2"), "at2": pl.Float64}  # of `probes`
 
 
 def is_observed(spec: Spec) -> bool:
@@ -40,9 +47,30 @@ def rows_at(fit: Fit, points: Iterable[Point], slope_of: str | None = None) -> A
     return np.array([fit.design.at(point, slope_of) * _averages(fit.data, frozenset(point)) for point in full])
 
 
-def predicted_at(fit: Fit, points: Iterable[Point], slope_of: str | None = None) -> Estimates:
-    """The prediction at each point, or one number's slope there."""
-    return fit.contrast(rows_at(fit, points, slope_of))
+def predicted_at(fit: Fit, points: Iterable[Point]) -> Estimates:
+    return fit.contrast(rows_at(fit, points))
+
+
+def cells_of(fit: Fit, names: Sequence[str], held: Point | None = None) -> tuple[list[tuple[str, ...]], Array]:
+    """Each combination of these factors' levels, and the design's row for its mean."""
+    levels = [fit.design.factors[name].levels for name in names]
+    points = (
+        {**(held or {}), **{name: level_point(len(own), at) for name, own, at in zip(names, levels, cell, strict=True)}}
+        for cell in product(*(range(len(each)) for each in levels))
+    )
+    return list(product(*levels)), rows_at(fit, points)
+
+
+def probes(data: AnalysedData, moderators: Mapping[str, str]) -> Iterator[tuple[dict[str, Any], Point]]:
+    """Each combination of the moderators' settings, the last changing fastest, as fields of a record and as a point.
+
+    Each moderator comes with the suffix of its fields: "" or "2".
+    """
+    for chosen in product(*(settings(data, name) for name in moderators)):
+        record: dict[str, Any] = {}
+        for (name, suffix), each in zip(moderators.items(), chosen, strict=True):
+            record |= {f"moderator{suffix}": name, f"where{suffix}": each.where, f"at{suffix}": each.at}
+        yield record, {name: each.value for name, each in zip(moderators, chosen, strict=True)}
 
 
 @remembered

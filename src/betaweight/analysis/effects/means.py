@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 import polars as pl
 
 from betaweight.analysis.effects.logs import with_geometric_means, with_ratios
-from betaweight.analysis.effects.margins import rows_at
-from betaweight.analysis.frames import frame, numbers, records, texts
+from betaweight.analysis.effects.margins import cells_of, rows_at
+from betaweight.analysis.frames import frame, numbers, records, rows_of, texts
 from betaweight.core.arrays import Array, ratio
 from betaweight.core.comparisons import Differences, pairs_of
 from betaweight.core.distributions.tails import holm
@@ -32,16 +31,6 @@ def factor_sets(fit: Fit) -> list[tuple[str, ...]]:
     return sorted([*alone, *products], key=lambda names: fit.data.focus not in names)
 
 
-def cells_of(fit: Fit, names: Sequence[str], held: Point | None = None) -> tuple[list[tuple[str, ...]], Array]:
-    """Each combination of these factors' levels, and the design's row for its mean."""
-    levels = [fit.design.factors[name].levels for name in names]
-    points = (
-        {**(held or {}), **{name: level_point(len(own), at) for name, own, at in zip(names, levels, cell, strict=True)}}
-        for cell in product(*(range(len(each)) for each in levels))
-    )
-    return list(product(*levels)), rows_at(fit, points)
-
-
 def means_table(fit: Fit, term: str, labels: Sequence[tuple[str, ...]], rows: Array) -> pl.DataFrame:
     found = fit.contrast(rows).columns()
     columns = {"term": [term] * len(labels), "level": list(map(":".join, labels)), "mean": found["b"], **found}
@@ -60,21 +49,20 @@ def adjusted_means(fit: Fit) -> pl.DataFrame:
 
 def comparisons(fit: Fit) -> pl.DataFrame:
     """`level` minus `versus` for the pairs of each factor's levels. Each factor is a family of tests."""
-    tables = [pl.DataFrame(schema=_COMPARISONS)]
-    for (name,) in (names for names in factor_sets(fit) if len(names) == 1):
-        factor, rows = fit.design.factors[name], cells_of(fit, [name])[1]
-        tables.append(compared(fit, name, factor.levels, rows, fit.spec.adjust, factor.reference))
-    return with_ratios(pl.concat(tables), fit.design.formula, "difference")
+    tables = [_pairs_of(fit, names[0], {}) for names in factor_sets(fit) if len(names) == 1]
+    return with_ratios(pl.concat([pl.DataFrame(schema=_COMPARISONS), *tables]), fit.design.formula, "difference")
 
 
 def comparisons_within(fit: Fit, name: str, other: str) -> dict[str, pl.DataFrame]:
     """The pairs of one factor's levels at each level of another. Each of those is a family of tests."""
-    factor, levels, tables = fit.design.factors[name], fit.design.factors[other].levels, {}
-    for at, level in enumerate(levels):
-        rows = cells_of(fit, [name], {other: level_point(len(levels), at)})[1]
-        table = compared(fit, name, factor.levels, rows, fit.spec.adjust, factor.reference)
-        tables[level] = with_ratios(table, fit.design.formula, "difference")
-    return tables
+    levels = fit.design.factors[other].levels
+    tables = {level: _pairs_of(fit, name, {other: level_point(len(levels), at)}) for at, level in enumerate(levels)}
+    return {level: with_ratios(table, fit.design.formula, "difference") for level, table in tables.items()}
+
+
+def _pairs_of(fit: Fit, name: str, held: Point) -> pl.DataFrame:
+    factor = fit.design.factors[name]
+    return compared(fit, name, factor.levels, cells_of(fit, [name], held)[1], fit.spec.adjust, factor.reference)
 
 
 def compared(fit: Fit, term: str, levels: Sequence[str], rows: Array, method: str, control: int = 0) -> pl.DataFrame:
@@ -117,6 +105,5 @@ def trends(fit: Fit) -> pl.DataFrame:
         if fit.data.variables[name].ordered and len(fit.design.factors[name].levels) > 2:
             ranked = fit.equation(replace(formula, ranked=frozenset([name]))).refit(fit.terms)
             low, high = rows_at(ranked, [{name: 1.0}, {name: 2.0}])
-            found = ranked.contrast(np.array([high - low])).columns()
-            rows.append({"term": name, **{key: values[0] for key, values in found.items()}})
+            rows += rows_of({"term": [name], **ranked.contrast(np.array([high - low])).columns()})
     return with_ratios(records(rows, {"term": pl.String, **numbers("b se t p ci_low ci_high df")}), formula)

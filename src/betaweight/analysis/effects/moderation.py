@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from betaweight.analysis.effects.logs import with_ratios
-from betaweight.analysis.effects.margins import rows_at
-from betaweight.analysis.frames import numbers, records, texts
+from betaweight.analysis.effects.margins import PLACE, cells_of, probes, rows_at
+from betaweight.analysis.frames import numbers, records, rows_of, texts
 from betaweight.core.arrays import Array, row_norms
 from betaweight.core.linear.inference import Estimates
 from betaweight.design.cases import Cases
@@ -18,7 +18,7 @@ from betaweight.design.design import Point
 from betaweight.fitting.fit import Fit
 from betaweight.fitting.settings import chosen, level_point, settings
 
-_PLACES = {**texts("predictor moderator where"), "at": pl.Float64, **texts("moderator2 where2"), "at2": pl.Float64}
+_PLACES = texts("predictor") | PLACE
 
 
 def interactions(fit: Fit) -> list[tuple[str, ...]]:
@@ -57,13 +57,8 @@ def is_curved(fit: Fit, name: str) -> bool:
     return name in fit.design.knots or _highest_power(fit, name, name) > 1
 
 
-def _conditions(fit: Fit, moderators: tuple[str, ...]) -> Iterator[tuple[dict[str, Any], Point]]:
-    """Each combination of the moderators' settings, as fields of a record and as a point."""
-    for backwards in product(*(settings(fit.data, name) for name in moderators[::-1])):
-        record: dict[str, Any] = {}
-        for suffix, name, setting in zip(("", "2"), moderators, backwards[::-1], strict=False):
-            record |= {f"moderator{suffix}": name, f"where{suffix}": setting.where, f"at{suffix}": setting.at}
-        yield record, {name: setting.value for name, setting in zip(moderators, backwards[::-1], strict=True)}
+def _conditions(fit: Fit, first: str, *second: str) -> Iterator[tuple[dict[str, Any], Point]]:
+    return probes(fit.data, dict.fromkeys(second, "2") | {first: ""})
 
 
 def effect_names(fit: Fit, predictor: str) -> list[str]:
@@ -78,13 +73,8 @@ def effect_rows(fit: Fit, predictor: str, point: Point) -> tuple[list[str], Arra
     factor = fit.design.factors.get(predictor)
     if factor is None:
         return [predictor], rows_at(fit, [point], slope_of=predictor)
-    rows = _level_rows(fit, predictor, point)
+    rows = cells_of(fit, [predictor], point)[1]
     return effect_names(fit, predictor), np.delete(rows, factor.reference, axis=0) - rows[factor.reference]
-
-
-def _level_rows(fit: Fit, name: str, point: Point) -> Array:
-    count = len(fit.design.factors[name].levels)
-    return rows_at(fit, [{**point, name: level_point(count, level)} for level in range(count)])
 
 
 def _rows_along(fit: Fit, predictor: str, name: str, points: Iterable[Point]) -> Array:
@@ -116,7 +106,7 @@ def level_differences(fit: Fit, rows: Array) -> Array:
 
 def levels_test(fit: Fit, name: str, point: Point) -> dict[str, Any]:
     """Whether a factor's levels differ at all, at this point."""
-    weights = level_differences(fit, _level_rows(fit, name, point))
+    weights = level_differences(fit, cells_of(fit, [name], point)[1])
     return fit.joint_test(weights)._asdict() if len(weights) else {}
 
 
@@ -124,11 +114,9 @@ def simple_slopes(fit: Fit) -> pl.DataFrame:
     """A spline has no one slope, so it has none here."""
     rows = []
     for predictor, *moderators in interactions(fit):
-        for record, point in _conditions(fit, tuple(moderators)) if predictor not in fit.design.knots else ():
+        for record, point in _conditions(fit, *moderators) if predictor not in fit.design.knots else ():
             names, weights = effect_rows(fit, predictor, point)
-            found = fit.contrast(weights).columns()
-            for place, name in enumerate(names):
-                rows.append({"predictor": name, **record, **{key: values[place] for key, values in found.items()}})
+            rows += [record | row for row in rows_of({"predictor": names, **fit.contrast(weights).columns()})]
     return with_ratios(records(rows, {**_PLACES, **numbers("b se t p ci_low ci_high df")}), fit.design.formula)
 
 
@@ -138,7 +126,7 @@ def simple_effects(fit: Fit) -> pl.DataFrame:
         {"predictor": predictor, **record, **levels_test(fit, predictor, point)}
         for predictor, *moderators in interactions(fit)
         if predictor in fit.design.factors
-        for record, point in _conditions(fit, tuple(moderators))
+        for record, point in _conditions(fit, *moderators)
     ]
     return records(rows, {**_PLACES, "f": pl.Float64, "df1": pl.Int64, **numbers("df2 p")})
 
@@ -170,8 +158,7 @@ def johnson_neyman(fit: Fit) -> pl.DataFrame:
     """Where along a numeric moderator the effect is significant, and the share of cases in the three regions."""
     rows = []
     for predictor, moderator, *third in straight_interactions(fit):
-        for name, (record, point) in product(effect_names(fit, predictor), _conditions(fit, tuple(third))):
-            place = {f"{key}2": value for key, value in record.items()}
+        for name, (place, point) in product(effect_names(fit, predictor), probes(fit.data, dict.fromkeys(third, "2"))):
             region = _region(fit, predictor, name, moderator, point)
             rows.append({"predictor": name, "moderator": moderator, **place, **region})
     if rows and fit.data.passes:

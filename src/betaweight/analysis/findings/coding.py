@@ -15,6 +15,7 @@ from betaweight.errors import InputError
 from betaweight.fitting.analysed import AnalysedData
 from betaweight.prepare.answers import orderings
 from betaweight.wording.messages import setting
+from betaweight.wording.numbers import as_typed
 from betaweight.wording.words import counted, listing
 
 _CATCH_ALL = {"other", "others", "unknown", "misc", "miscellaneous", "na", "n/a", "missing", "refused", "don't know"}
@@ -99,7 +100,7 @@ def _nominal(data: AnalysedData, name: str, declared: bool) -> Iterator[Finding]
     if variable.ordered or (declared and not variable.nominal):
         return
     if ends_labelled and not data.need_cases().total(partial(_count_others, name, codes)):
-        labels = listing((f"{code:g} = {variable.value_labels[code]}" for code in codes), most=4)
+        labels = listing((f"{as_typed(code)} = {variable.value_labels[code]}" for code in codes), most=4)
         evidence, serious = f"its values are labelled codes ({labels})", variable.nominal and not declared
     elif named and not declared:
         evidence, serious = "its name suggests that its values are codes", False

@@ -8,10 +8,11 @@ from betaweight.analysis.analysis import Analysis
 from betaweight.analysis.finding import Finding, level_of
 from betaweight.core.distributions.tails import holm
 from betaweight.expressions.grammar import quote
+from betaweight.expressions.tree import Name
 from betaweight.fitting.analysed import AnalysedData
 from betaweight.fitting.sample import MANY_LOST
 from betaweight.wording.messages import Words, setting
-from betaweight.wording.numbers import amount, format_number
+from betaweight.wording.numbers import amount, format_number, whole_percent
 from betaweight.wording.words import counted, listing
 
 _HUGE_COUNT = 100  # a mean frequency from which whole numbers are more likely a survey's weights
@@ -82,7 +83,7 @@ def missing_values(analysis: Analysis) -> Iterator[Finding]:
             level_of(share >= 0.25 or differing),
             about,
             f"Missing values cost {sample.incomplete:,} of {sample.analysed_rows + sample.incomplete:,} rows "
-            f"({share:.0%}): {counts}. {meaning} "
+            f"({whole_percent(share)}): {counts}. {meaning} "
             + _keeping(analysis)
             + "To judge whether it survives other rules, see "
             + setting(show="robustness")
@@ -140,14 +141,16 @@ def outcome_shape(analysis: Analysis) -> Iterator[Finding]:
                 "floor_ceiling",
                 level_of(count >= 0.2 * profile.n),
                 (name,),
-                f"{count / profile.n:.0%} of cases have the {end} value of {name}, {amount(value)}. If the scale cuts "
-                "off real differences there, slopes are too flat. Consider a censored (tobit) or ordinal model"
+                f"{whole_percent(count / profile.n)} of cases have the {end} value of {name}, {amount(value)}. "
+                "If the scale cuts off real differences there, slopes are too flat. "
+                "Consider a censored (tobit) or ordinal model"
                 + (", and use " + hc3 + " meanwhile." if classical else "."),
                 {"end": end, "value": value, "share": count / profile.n},
             )
     if abs(profile.skewness) > 1 + 5 / profile.n**0.5:
         remedy: Words = "Check the intervals with " + setting(bootstrap=5000) + "."
-        logged = f"log({quote(name)})" if profile.skewness > 0 and profile.low > 0 and "(" not in name else None
+        plain = isinstance(analysis.data.formula.nodes[name], Name)
+        logged = f"log({quote(name)})" if plain and profile.skewness > 0 and profile.low > 0 else None
         if logged:
             remedy = f"If effects are proportional, model {logged}."
         elif analysis.spec.bootstrap:

@@ -16,6 +16,7 @@ from betaweight.fitting.passes import Passes
 from betaweight.fitting.profile import CODES, Profile, profile_sums
 from betaweight.prepare.answers import is_no_answer
 from betaweight.wording.messages import setting
+from betaweight.wording.numbers import as_typed
 from betaweight.wording.words import counted, listing
 
 Count = Callable[[Sequence[float]], Array]
@@ -106,14 +107,14 @@ def count_codes(name: str, codes: Sequence[float], cases: Cases) -> Array:
 
 def _labelled_finding(variable: Variable, found: Mapping[float, int]) -> Iterator[Finding]:
     if found:
-        labels = (f"{c:.12g} = {variable.value_labels[c]} ({counted(rows, 'row')})" for c, rows in found.items())
+        labels = (f"{as_typed(c)} = {variable.value_labels[c]} ({counted(rows, 'row')})" for c, rows in found.items())
         problem = f"{variable.name} has the value {listing(labels)}. That is no answer, but it is used as a score"
         yield _finding(variable.name, found, f"{problem}, which distorts every result. To leave it out, add ")
 
 
 def _far_finding(name: str, found: Mapping[float, int]) -> Iterator[Finding]:
     if found:
-        values = listing(f"{code:.12g} ({counted(rows, 'row')})" for code, rows in found.items())
+        values = listing(f"{as_typed(code)} ({counted(rows, 'row')})" for code, rows in found.items())
         problem = f"{name} has the value {values}, far from all its others. Such values usually mean refused or unknown"
         yield _finding(name, found, f"{problem}, and used as numbers they distort every result. If so, add ")
 

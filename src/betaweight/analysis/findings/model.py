@@ -9,11 +9,11 @@ from betaweight.analysis.analysis import Analysis
 from betaweight.analysis.diagnostics.collinearity import VIF_WARNING, overlaps
 from betaweight.analysis.finding import Finding, level_of
 from betaweight.design.design import Design
-from betaweight.design.formula import product_of
+from betaweight.design.formula import Term, product_of
 from betaweight.fitting.fit import Capability
 from betaweight.fitting.least_squares import least_squares
 from betaweight.wording.messages import Words, named, setting
-from betaweight.wording.numbers import amount, p_text
+from betaweight.wording.numbers import amount, fixed, p_text
 from betaweight.wording.words import counted, listing
 
 
@@ -177,9 +177,10 @@ def standard_errors(analysis: Analysis) -> Iterator[Finding]:
 
 
 def missing_parts(analysis: Analysis) -> Iterator[Finding]:
-    factors, terms = analysis.data.design.factors, [analysis.data.formula.terms[term] for term in analysis.fit.terms]
+    formula, factors = analysis.data.formula, analysis.data.design.factors
+    terms = [formula.terms[term] for term in analysis.fit.terms]
     present = {term.key for term in terms}
-    absent: dict[str, str] = {}
+    absent: dict[Term, str] = {}
     for term in (term for term in terms if term.degree > 1):
         lower = [product_of(parts) for parts in combinations(term.parts, len(term.parts) - 1) if parts]
         lower += [product_of([(name, power - 1)]) for name, power in term.parts if power > 1]
@@ -188,16 +189,17 @@ def missing_parts(analysis: Analysis) -> Iterator[Finding]:
             dropped = {name for name, _ in term.parts} - {name for name, _ in part.parts}
             nested = dropped and dropped <= factors.keys() and len(part.parts) + 1 == len(term.parts)
             if part.key not in present and not nested:
-                absent.setdefault(analysis.data.formula.spelled(part), term.name)
+                absent.setdefault(part, term.name)
     if absent:
+        names, typed = tuple(map(formula.spelled, absent)), tuple(formula.spelled(t, formula.typed) for t in absent)
         yield Finding(
             "missing_main_effect",
             "warning",
-            tuple(absent),
-            f"The model has {listing(dict.fromkeys(absent.values()))} without {listing(absent)}. The result then "
+            names,
+            f"The model has {listing(dict.fromkeys(absent.values()))} without {listing(names)}. The result then "
             "depends on where each scale's zero lies, and may only echo the missing part. "
-            f"Add {listing(absent)}.",
-            terms=tuple(absent),
+            f"Add {listing(typed)}.",
+            terms=typed,
         )
 
 
@@ -205,13 +207,13 @@ def collinearity(analysis: Analysis) -> Iterator[Finding]:
     if analysis.fit.has(Capability.TESTS) and (found := overlaps(analysis.fit)):
         worst, serious = found[0], [each for each in found if each.vif > VIF_WARNING]
         listed = serious or found
-        rest = [f"{each.term} ({each.vif:,.1f})" for each in listed[1:]]
+        rest = [f"{each.term} ({fixed(each.vif, 1)})" for each in listed[1:]]
         yield Finding(
             "collinearity",
             level_of(serious),
             tuple(each.term for each in listed),
-            f"{worst.term} overlaps with {listing(worst.others) or 'the others'} (VIF {worst.vif:,.1f}), which makes "
-            f"its standard error {worst.vif**0.5:,.1f} times as large"
+            f"{worst.term} overlaps with {listing(worst.others) or 'the others'} (VIF {fixed(worst.vif, 1)}), "
+            f"which makes its standard error {fixed(worst.vif**0.5, 1)} times as large"
             + (f"; also high: {listing(rest, most=5)}. " if rest else ". ")
             + "Predictions are not harmed, but separate effects are hard to tell apart. "
             + ("Combine them or drop one. " if serious else "")

@@ -12,7 +12,7 @@ from betaweight.core.distributions.tails import holm
 from betaweight.fitting.fit import Capability
 from betaweight.fitting.least_squares import LeastSquares, least_squares
 from betaweight.wording.messages import setting
-from betaweight.wording.numbers import format_number, p_text
+from betaweight.wording.numbers import format_number, p_text, whole_percent
 from betaweight.wording.words import listing
 
 _MOST_SUPPRESSED = 3
@@ -61,7 +61,11 @@ def _surprises(analysis: Analysis) -> Iterator[Finding]:
         )
     if p < alpha and all(each.p >= alpha for each in patterns) and not _any_term(fit):
         unique = float(term_tests(fit)["ss"].sum()) / fit.solution.ssr
-        shared = f" Of what the predictors explain, {1 - unique:.0%} is shared among them." if unique < 0.75 else ""
+        shared = (
+            f" Of what the predictors explain, {whole_percent(1 - unique)} is shared among them."
+            if unique < 0.75
+            else ""
+        )
         yield Finding(
             "no_unique_contribution",
             "note",

@@ -11,7 +11,7 @@ from betaweight import limits
 from betaweight.analysis.analysis import Analysis, Section
 from betaweight.analysis.coefficients import coefficient_table
 from betaweight.analysis.finding import Finding, level_of
-from betaweight.analysis.frames import numbers, records, texts
+from betaweight.analysis.frames import frame, numbers, records, texts
 from betaweight.analysis.imputation.gaps import gaps_of, pattern_table, value_table
 from betaweight.analysis.stability.refitting import under_rule
 from betaweight.core.distributions.tails import t_p
@@ -20,7 +20,7 @@ from betaweight.design.design import INTERCEPT
 from betaweight.errors import InputError, Unavailable
 from betaweight.fitting.imputation.imputed import ImputedData
 from betaweight.wording.messages import Words, named, setting
-from betaweight.wording.numbers import format_number
+from betaweight.wording.numbers import format_number, whole_percent
 from betaweight.wording.words import counted, listing, plural
 
 _MUCH_MISSING = 0.5  # of the information
@@ -92,8 +92,7 @@ def _pooling(analysis: Analysis) -> pl.DataFrame:
         "p_high": t_p(np.maximum(size - reach, 0), found.df),
         "m_needed": enough,
     }
-    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    return records(rows, {"name": pl.String, **numbers("fmi mc_error p_low p_high m_needed")})
+    return frame(columns)
 
 
 def _complete_cases(analysis: Analysis) -> pl.DataFrame:
@@ -111,7 +110,7 @@ def _findings(analysis: Analysis) -> Iterator[Finding]:
     data, slopes = imputed_data(analysis), analysis.table("pooling").filter(pl.col("name") != INTERCEPT)
     yield from _monte_carlo(data, slopes.filter(pl.lit(data.spec.alpha).is_between("p_low", "p_high")))
     if len(much := slopes.filter(pl.col("fmi") > _MUCH_MISSING)):
-        shares = listing((f"{name} ({fmi:.0%})" for name, fmi in much.select("name", "fmi").rows()), most=5)
+        shares = listing((f"{name} ({whole_percent(fmi)})" for name, fmi in much.select("name", "fmi").rows()), most=5)
         words: Words = (
             f"More than half of the information is missing for {shares}. Such a result rests heavily on the "
             "assumption that the observed values explain why the others are missing. Say so."

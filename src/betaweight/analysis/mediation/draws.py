@@ -4,12 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from betaweight import limits, progress
+from betaweight import limits
 from betaweight.analysis.mediation.system import System
-from betaweight.analysis.stability.bootstrap import Resampler
+from betaweight.analysis.stability.bootstrap import Resampler, in_batches
 from betaweight.caching import remembered
 from betaweight.core.arrays import Array, ratio
-from betaweight.core.linear.blocks import one_blas_thread
 from betaweight.design.equations import equation_of
 from betaweight.errors import Unavailable
 from betaweight.fitting.fit import Capability, Fit
@@ -17,9 +16,7 @@ from betaweight.fitting.least_squares import least_squares
 
 RESAMPLES = 5_000
 SIMULATIONS = 20_000
-_BATCH_NUMBERS = 2_000_000
 _RIDGE = 1e-13  # so that a resample which has lost a rank can still be solved
-_TASK = "Indirect effects"
 
 
 @dataclass(frozen=True)
@@ -71,22 +68,20 @@ def _resampled(system: System, count: int, rng: np.random.Generator) -> Draws:
     fits = {name: least_squares(fit) for name, fit in system.fits.items()}
     resamplers = {name: Resampler([fit], count) for name, fit in fits.items()}
     units, widest = resamplers[system.outcome].units, max(len(fit.estimated) for fit in fits.values())
-    batch = max(1, min(units.batch, _BATCH_NUMBERS // widest**2))
-    places = {name: _place_of(system, name) for name in (system.focus, system.outcome)}
+    places = {name: place for name in (system.focus, system.outcome) if (place := _place_of(system, name))}
     solved: dict[str, list[Array]] = {name: [] for name in fits}
-    variances: dict[str, list[Array]] = {name: [] for name, place in places.items() if place}
-    with one_blas_thread():
-        for start in range(0, count, batch):
-            with progress.part_of(_TASK, start / count):
-                counts = units.resamples(rng, min(batch, count - start))
-                grams = {name: each.grams.many(counts) for name, each in resamplers.items()}
-                for name in fits:
-                    solved[name].append(_solved(grams[name]))
-                for name, (equation, column) in ((name, place) for name, place in places.items() if place):
-                    own = resamplers[equation]
-                    whole = _variance(own.whole[None], own.columns[:, column])
-                    variances[name].append(ratio(_variance(grams[equation], own.columns[:, column]), whole))
-    progress.report(_TASK, 1)
+    variances: dict[str, list[Array]] = {name: [] for name in places}
+
+    def resample(size: int) -> None:
+        counts = units.resamples(rng, size)
+        grams = {name: each.grams.many(counts) for name, each in resamplers.items()}
+        for name in fits:
+            solved[name].append(_solved(grams[name]))
+        for name, (equation, column) in places.items():
+            whole, own = resamplers[equation].whole[None], resamplers[equation].columns[:, column]
+            variances[name].append(ratio(_variance(grams[equation], own), _variance(whole, own)))
+
+    in_batches(resample, count, units, widest, "Indirect effects")
     equations = {
         name: Drawn(system.fits[name], fit.solution.root, *np.concatenate(solved[name]).transpose(2, 0, 1).copy())
         for name, fit in fits.items()

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from betaweight import limits
+from betaweight.analysis.effects.margins import PLACE, probes
 from betaweight.analysis.frames import numbers, records, texts
 from betaweight.analysis.mediation.draws import draws_of
 from betaweight.analysis.mediation.system import Route, Shift, System
@@ -20,7 +21,7 @@ from betaweight.errors import InputError
 from betaweight.fitting.settings import settings
 
 Record = dict[str, Any]
-_PLACE = {**texts("level moderator where"), "at": pl.Float64, **texts("moderator2 where2"), "at2": pl.Float64}
+_PLACE = texts("level") | PLACE
 _FEWEST_DRAWS = 50
 
 
@@ -69,13 +70,8 @@ def interval(system: System, values: Array) -> Record:
     return {"se": kept.std(ddof=1), "ci_low": low, "ci_high": high, "draws": len(kept)}
 
 
-def conditions(system: System, moderators: Sequence[str], first: int = 0) -> Iterator[tuple[Record, Point]]:
-    """Each combination of the moderators' settings, as fields of a record and as a point."""
-    for chosen in product(*(settings(system.data, name) for name in moderators)):
-        record: Record = {}
-        for suffix, name, each in zip(("", "2")[first:], moderators, chosen, strict=False):
-            record |= {f"moderator{suffix}": name, f"where{suffix}": each.where, f"at{suffix}": each.at}
-        yield record, {name: each.value for name, each in zip(moderators, chosen, strict=True)}
+def conditions(system: System, moderators: Sequence[str]) -> Iterator[tuple[Record, Point]]:
+    return probes(system.data, dict(zip(moderators, ("", "2"), strict=False)))
 
 
 def _places(system: System, routes: Sequence[Route]) -> Iterator[tuple[Record, Shift, Point]]:
@@ -223,8 +219,8 @@ def _indices(system: System, route: Route, shift: Shift) -> Iterator[tuple[Recor
     moderators = [name for name in system.moderators([route]) if _arrows_with(system, route, name)]
     joint = len(moderators) == 2 and _act_jointly(system, route, *moderators)
     for name in moderators:
-        others = [other for other in moderators if other != name and joint]
-        for step, (place, point) in product(_steps(system, route, name), conditions(system, others, first=1)):
+        others = {other: "2" for other in moderators if other != name and joint}
+        for step, (place, point) in product(_steps(system, route, name), probes(system.data, others)):
             yield {"moderator": name, "where": step.level, "order": 1, **place}, change(name, step, point)
     for step, other in product(*(_steps(system, route, name) for name in moderators)) if joint else ():
         start, end = (change(moderators[0], step, {moderators[1]: at}) for at in (other.start, other.end))

@@ -16,8 +16,6 @@ from betaweight.analysis.mediation.system import System, system_of
 from betaweight.caching import remembered
 from betaweight.design.equations import equation_of
 from betaweight.design.formula import product_of
-from betaweight.expressions.grammar import quote
-from betaweight.expressions.tree import Name
 from betaweight.fitting.estimators import Estimation
 from betaweight.fitting.fit import Capability, FitStatistics
 from betaweight.fitting.selection import Path, Step
@@ -90,7 +88,7 @@ def _interaction(system: System) -> Iterator[Finding]:
     columns = wider.kept(len(formula.terms))
     test = wider.inference.test_zero(columns)[1] if columns and not wider.perfect else None
     if test and test.p < system.fit.spec.alpha:
-        typed = ":".join(quote(name) if isinstance(formula.nodes[name], Name) else name for name in (focus, mediator))
+        typed = formula.spelled(term, formula.typed)
         yield Finding(
             "mediator_interaction",
             level_of(test.p < _SMALL_P),

@@ -1,6 +1,5 @@
 """Splines and polynomials: the test of each whole curve and of its bend, and contrasts between values along it."""
 
-from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
@@ -8,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from betaweight.analysis.analysis import Section
-from betaweight.analysis.effects.margins import rows_at
-from betaweight.analysis.frames import numbers, records, texts
+from betaweight.analysis.effects.margins import probes, rows_at
+from betaweight.analysis.frames import numbers, records, rows_of, texts
 from betaweight.caching import remembered
 from betaweight.core.linear.inference import FTest
 from betaweight.design.design import Point
@@ -77,22 +76,17 @@ def curve_contrasts(fit: Fit) -> pl.DataFrame:
         for place, point in _conditions(fit, name) if pairs else ():
             at = rows_at(fit, [{**point, name: value} for value in values])
             found = fit.contrast(np.array([at[second] - at[first] for first, second in pairs])).columns()
-            found["difference"] = found["b"]
-            for row, (first, second) in enumerate(pairs):
+            for (first, second), row in zip(pairs, rows_of(found), strict=True):
                 ends = {"predictor": name, "at": values[second], "versus": values[first]}
-                rows.append({**ends, **place, **{key: each[row] for key, each in found.items()}})
+                rows.append(place | row | ends | {"moderator_at": place.get("at"), "difference": row["b"]})
     schema = {"predictor": pl.String, **numbers("at versus"), **texts("moderator where")}
     return records(rows, schema | numbers("moderator_at difference se t p ci_low ci_high df"))
 
 
-def _conditions(fit: Fit, name: str) -> Iterator[tuple[dict[str, Any], Point]]:
+def _conditions(fit: Fit, name: str) -> list[tuple[dict[str, Any], Point]]:
     terms = (dict(fit.design.formula.terms[term].parts) for term in fit.terms)
     moderators = dict.fromkeys(other for term in terms if name in term for other in term if other != name)
-    if not moderators:
-        yield {}, {}
-    for other in moderators:
-        for each in settings(fit.data, other):
-            yield {"moderator": other, "where": each.where, "moderator_at": each.at}, {other: each.value}
+    return [each for other in moderators for each in probes(fit.data, {other: ""})] or [({}, {})]
 
 
 CURVES = Section(

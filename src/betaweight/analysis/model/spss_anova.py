@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from betaweight.analysis.effects.means import cells_of
+from betaweight.analysis.effects.margins import cells_of
 from betaweight.analysis.term_tests import contrast_test, estimable_rows, every_dummy, type_three
 from betaweight.core.arrays import Array, ratio
 from betaweight.core.distributions.tails import f_p

@@ -35,6 +35,7 @@ from betaweight.expressions.tree import Node
 from betaweight.files import cannot_read, replacing
 from betaweight.fitting.fit import Capability, Fit
 from betaweight.version import VERSION
+from betaweight.wording.messages import named
 
 FORMAT = 1
 _KIND = "betaweight model"
@@ -95,20 +96,20 @@ def read_model(path: Path) -> Stored:
 
 
 def _record(path: Path) -> dict[str, Any]:
-    how = 'Write one with: betaweight fit DATA "y ~ a + b" --save-model model.json'
+    how = "Fit a model, and write one with " + named("save_model") + "."
     try:
         if not path.is_file():
-            raise InputError(f"There is no model file at {path}. {how}")
+            raise InputError(f"There is no model file at {path}. " + how)
         if path.suffix.lower() != ".json" or path.stat().st_size > limits.MODEL_BYTES:
             most = limits.MODEL_BYTES // 10**6
-            raise InputError(f"{path.name} is not a model file, which ends in .json and has at most {most} MB. {how}")
+            raise InputError(f"{path.name} is not a model file, which ends in .json and has at most {most} MB. " + how)
         record = json.loads(path.read_bytes())
     except OSError as error:
         raise cannot_read(path, error) from None
     except (ValueError, RecursionError):
         raise _damaged(path, "it is not whole JSON") from None
     if not isinstance(record, dict) or record.get("kind") != _KIND:
-        raise InputError(f"{path.name} is not a model file. {how}")
+        raise InputError(f"{path.name} is not a model file. " + how)
     return record
 
 

@@ -1,7 +1,7 @@
 """Predictions for new cases, coded and centred exactly as the analysed ones were."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,10 +18,11 @@ from betaweight.core.linear.inference import Covariance, Inference
 from betaweight.data.source import Note, ReadOptions
 from betaweight.design.cases import Cases, Coded
 from betaweight.design.design import Design
+from betaweight.design.factors import Factor
 from betaweight.design.known_columns import KnownColumn
 from betaweight.design.new_cases import Learned, NewCases, open_new_cases
 from betaweight.errors import Unavailable
-from betaweight.expressions.tree import names_in
+from betaweight.expressions.tree import Node, names_in
 from betaweight.fitting.fit import Fit
 from betaweight.fitting.least_squares import LeastSquares
 from betaweight.prepare.answers import folded
@@ -115,15 +116,16 @@ class Score:
 
 @remembered
 def score_of(fit: Fit) -> Score:
-    data = fit.data
+    data, nodes, used = fit.data, fit.design.formula.nodes, _used(fit)
+    factors = {name: factor for name, factor in fit.design.factors.items() if name in used}
     return Score(
         design=fit.design,
         inference=_without_clusters(fit.inference),
-        predictors=_learned(fit, _used(fit)),
-        with_outcome=_learned(fit, [*_used(fit), data.formula.outcome]),
+        predictors=learned_of(fit, {name: nodes[name] for name in used}, factors),
+        with_outcome=learned_of(fit, {name: nodes[name] for name in (*used, data.formula.outcome)}, factors),
         reading=data.study.source.options if data.passes else fit.spec.read_options,
         level=data.spec.level,
-        ranges=_ranges(fit, _used(fit)),
+        ranges=_ranges(fit, used),
         largest_reach=_largest_reach(fit),
         mean_weight=data.summary.weight / data.summary.n,
         see=fit.statistics.see or np.nan,
@@ -141,18 +143,17 @@ def _without_clusters(inference: Inference) -> Inference:
     return Covariance(inference.solution, float(df), inference.spread, inference.blind)
 
 
-def _learned(fit: Fit, variables: Sequence[str]) -> Learned:
+def learned_of(fit: Fit, nodes: Mapping[str, Node], factors: Mapping[str, Factor]) -> Learned:
     """What it takes to read these variables of new cases."""
-    data, design = fit.data, fit.design
+    data = fit.data
     if data.lacking:
         raise Unavailable(f"Prediction needs the {listing(data.lacking)}, which the table does not give.", "predict")
-    nodes = {name: design.formula.nodes[name] for name in variables}
     sources = dict.fromkeys(name for node in nodes.values() for name in names_in(node))
     if not data.passes:
         return Learned(tuple(map(KnownColumn, sources)), nodes, {})
     study, recipe = data.passes.study, data.passes.recipe
     codes, plan = _missing_codes(fit), study.plan or Plan()
-    sizes = {name: max(-low, high) for name, (low, high) in _ranges(fit, variables).items()}
+    sizes = {name: max(-low, high) for name, (low, high) in _ranges(fit, nodes.keys() - factors.keys()).items()}
 
     def known(name: str) -> KnownColumn:
         variable = study.raw.variables.get(name) or study.dataset.variables[name]
@@ -162,11 +163,11 @@ def _learned(fit: Fit, variables: Sequence[str]) -> Learned:
         return KnownColumn.of(variable, codes.get(name, ()), sizes.get(name))
 
     inputs = tuple(known(name) for name in plan.columns_behind(sources) if name not in sources)
-    factors = {name: factor for name, factor in design.factors.items() if name in nodes}
     weight = known(recipe.precision) if recipe.precision and data.spec.weights else None
     marks = {each.convention.decimal for each in study.dataset.variables.values()}
     decimal = next(filter(None, marks)) if len(marks - {None}) == 1 else None
-    return Learned(tuple(map(known, sources)), nodes, factors, weight, decimal, bool(study.by), study.plan, inputs)
+    needed = study.plan and plan.only([*sources, *filter(None, [recipe.precision])])
+    return Learned(tuple(map(known, sources)), nodes, factors, weight, decimal, bool(study.by), needed, inputs)
 
 
 def _missing_codes(fit: Fit) -> Mapping[str, Sequence[str]]:
@@ -178,7 +179,7 @@ def _used(fit: Fit) -> list[str]:
     return list(dict.fromkeys(name for term in fit.terms for name, _ in terms[term].parts))
 
 
-def _ranges(fit: Fit, variables: Sequence[str]) -> dict[str, tuple[float, float]]:
+def _ranges(fit: Fit, variables: Iterable[str]) -> dict[str, tuple[float, float]]:
     numbers = (name for name in variables if name not in fit.design.factors)
     return {name: (fit.data.profile[name].low, fit.data.profile[name].high) for name in numbers}
 

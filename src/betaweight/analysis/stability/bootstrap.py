@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,13 +16,14 @@ from betaweight.caching import cached_property, remembered
 from betaweight.core.arrays import Array, ratio
 from betaweight.core.linear.blocks import one_blas_thread
 from betaweight.core.linear.fitted import Projection
-from betaweight.core.linear.resample import Grams, bca
+from betaweight.core.linear.resample import Grams, Units, bca
 from betaweight.core.linear.solve import Solution
 from betaweight.errors import Unavailable
 from betaweight.fitting.fit import Capability, Fit
 from betaweight.fitting.least_squares import LeastSquares, least_squares
 from betaweight.fitting.resampling import hold
 
+T = TypeVar("T")
 DEFAULT_RESAMPLES = 2_000
 _JACKKNIFE_UNITS, _JACKKNIFE_GROUPS = 2_000, 200  # past so many units, random groups are left out in turn
 _BATCH_NUMBERS = 2_000_000
@@ -34,6 +36,17 @@ class Bootstrap:
     fit: pl.DataFrame  # R² and ΔR² at the end of each block
     resamples: int
     lost: int  # resamples in which some coefficient could not be estimated; they are left out
+
+
+def in_batches(work: Callable[[int], T], total: int, units: Units, width: int, task: str) -> list[T]:
+    """`work` is given the size of each batch of resamples, whose cross-products have `width` columns."""
+    size, done = max(1, min(units.batch, _BATCH_NUMBERS // width**2)), []
+    with one_blas_thread():
+        for start in range(0, total, size):
+            with progress.part_of(task, start / total):
+                done.append(work(min(size, total - start)))
+    progress.report(task, 1)
+    return done
 
 
 class Resampler:
@@ -60,34 +73,29 @@ class Resampler:
     def intervals(self, statistics: Callable[[Array], Array], task: str) -> tuple[Array, dict[str, Array], int]:
         """Estimates, BCa results and the count of lost resamples. `statistics` maps a stack of cross-products to one
         row each, which holds NaN where the resample is of no use."""
-        rng, kept, done = np.random.default_rng(self.data.spec.seed), [], 0
-        with one_blas_thread():
-            for size in self._batches(self.resamples):
-                with progress.part_of(task, done / self.resamples):
-                    kept.append(statistics(self.grams.many(self.units.resamples(rng, size))))
-                done += size
-            jackknifed = None if self.data.spec.percentile else self._jackknife(statistics, rng, task)
-        progress.report(task, 1)
-        resampled = _usable(kept)
+        rng, width = np.random.default_rng(self.data.spec.seed), len(self.columns)
+
+        def resample(size: int) -> Array:
+            return statistics(self.grams.many(self.units.resamples(rng, size)))
+
+        resampled = _usable(in_batches(resample, self.resamples, self.units, width, task))
         if len(resampled) < 50:
             raise Unavailable(
                 f"Only {len(resampled)} of {self.resamples:,} resamples could be fitted, as the others miss a rare "
                 "level or have too few distinct cases. Merge rare levels, or use fewer predictors."
             )
         estimates = statistics(self.whole[None])[0]
-        return estimates, bca(estimates, resampled, jackknifed, self.data.spec.level), done - len(resampled)
+        jackknifed = None if self.data.spec.percentile else self._jackknife(statistics, rng, task)
+        return estimates, bca(estimates, resampled, jackknifed, self.data.spec.level), self.resamples - len(resampled)
 
     def _jackknife(self, statistics: Callable[[Array], Array], rng: np.random.Generator, task: str) -> Array:
         groups = self.units.count if self.units.count <= _JACKKNIFE_UNITS else _JACKKNIFE_GROUPS
-        folds, found = self.units.folds(rng, groups), []
-        for size in self._batches(groups):
-            with progress.part_of(task, 0.99):
-                found.append(statistics(self.whole - self.grams.many(np.array(list(islice(folds, size))))))
-        return _usable(found)
+        folds = self.units.folds(rng, groups)
 
-    def _batches(self, total: int) -> Iterator[int]:
-        size = max(1, min(self.units.batch, _BATCH_NUMBERS // len(self.columns) ** 2))
-        return (min(size, total - start) for start in range(0, total, size))
+        def leave_out(size: int) -> Array:
+            return statistics(self.whole - self.grams.many(np.array(list(islice(folds, size)))))
+
+        return _usable(in_batches(leave_out, groups, self.units, len(self.columns), f"{task}: jackknife"))
 
     def centred(self, grams: Array) -> Array:
         return grams - grams[:, :, :1] * (grams[:, :1] / grams[:, :1, :1]) if self.union.intercept else grams

@@ -51,6 +51,6 @@ def _refitted(fit: Fit, data: AnalysedData) -> Fit:
         if factor.codes[factor.reference] != fit.design.factors[name].codes[fit.design.factors[name].reference]:
             raise InputError(f"No case is left in the reference level of {name}.")
     refitted = fit_of(data, fit.terms)
-    if data.summary.n <= len(refitted.estimated) or not data.summary.squares(fit.intercept)[-1] > 0:
+    if data.summary.n <= len(refitted.estimated) or not data.summary.squares(fit.intercept)[data.design.outcome] > 0:
         raise InputError("Too few cases are left.")
     return refitted

@@ -1,5 +1,6 @@
 """How well the model will do on new cases, and how much of a search's R² is chance."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +29,7 @@ from betaweight.wording.voices import COMMAND_LINE
 FOLDS = 10
 RESAMPLES = 200
 SHUFFLES = 100
+_OUTCOME = -1  # its place among the columns that are held here, as in any `Summary`
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class _Repeater:
             transform, self.shift = identity, fit.solution.shift
         else:  # the orthonormal columns give the same fits, and stay accurate however ill-conditioned the model is
             slopes = fit.projection.whitener[:, fit.solution.intercept :]
-            transform = np.c_[identity[0], slopes, identity[-1]]
+            transform = np.c_[identity[0], slopes, identity[_OUTCOME]]
             self.shift = np.zeros(transform.shape[1])
         matrix, self.units = hold(self.data, transform)
         self.grams = Grams(matrix)
@@ -103,7 +105,9 @@ class _Repeater:
         sse = sum(self._held_out(counts)[1] for counts in self.units.folds(self.rng, min(FOLDS, self.units.count)))
         yield {"cv_r2": 1 - sse / self.fit.solution.sst}
         if self.searches:
-            yield {"inclusion": self._inclusion(), "chance_r2": self._chance_r2()}
+            chosen = Counter(term for _ in range(RESAMPLES) for term in self._resample())
+            inclusion = {term.name: chosen[at] / RESAMPLES for at, term in enumerate(self.data.formula.terms)}
+            yield {"inclusion": inclusion, "chance_r2": self._chance_r2()}
         fitted, sse, sst = self._held_out(next(self.units.folds(self.rng, 2)))
         yield {"split_fit_r2": defined(fitted.r2), "split_r2": 1 - sse / sst if sst > 0 else None}
         for _ in range(0 if self.searches else RESAMPLES):
@@ -115,12 +119,12 @@ class _Repeater:
         counts = self.units.resamples(self.rng, 1)[0]
         terms, solution = self._fit(self.grams.one(counts), counts.sum())
         residual = _residual_weights(solution)
-        predicted = np.eye(len(residual))[-1] - residual
+        predicted = np.eye(len(residual))[_OUTCOME] - residual
         about = (
             self.whole - np.outer(self.whole[0], self.whole[0]) / self.whole[0, 0] if solution.intercept else self.whole
         )
         optimism = solution.r2 - (1 - residual @ self.whole @ residual / self.fit.solution.sst)
-        slope = ratio(predicted @ about[-1], predicted @ about @ predicted) if solution.k else np.nan
+        slope = ratio(predicted @ about[_OUTCOME], predicted @ about @ predicted) if solution.k else np.nan
         self._trials.append((optimism, slope))
         return terms
 
@@ -152,29 +156,22 @@ class _Repeater:
         gram = self.grams.one(counts)
         _, solution = self._fit(self.whole - gram, self.data.summary.n - counts.sum())
         weights = _residual_weights(solution)
-        total = gram[-1, -1] - solution.intercept * gram[0, -1] ** 2 / (gram[0, 0] or 1)
+        total = gram[_OUTCOME, _OUTCOME] - solution.intercept * gram[0, _OUTCOME] ** 2 / (gram[0, 0] or 1)
         return solution, float(weights @ gram @ weights), float(total)
-
-    def _inclusion(self) -> dict[str, float]:
-        terms = self.data.formula.terms
-        chosen = np.zeros(len(terms))
-        for _ in range(RESAMPLES):
-            chosen[list(self._resample())] += 1
-        return {term.name: count / RESAMPLES for term, count in zip(terms, chosen.tolist(), strict=True)}
 
     def _chance_r2(self) -> float:
         shuffled = _shuffler(self.grams.matrix, self.units, self.rng)
         total = 0.0
         for _ in range(SHUFFLES):
             gram = self.whole.copy()
-            gram[-1] = gram[:, -1] = shuffled()
+            gram[_OUTCOME] = gram[:, _OUTCOME] = shuffled()
             total += self._fit(gram, self.data.summary.n)[1].r2
         return total / SHUFFLES
 
 
 def _residual_weights(solution: Solution) -> Array:
     """On the shifted columns of its summary."""
-    weights = np.eye(len(solution.shift))[-1]
+    weights = np.eye(len(solution.shift))[_OUTCOME]
     weights[solution.columns] = -solution.shifted_b
     return np.asarray(weights)
 
@@ -185,15 +182,15 @@ def _shuffler(matrix: Array, units: Units, rng: np.random.Generator) -> Callable
     What is dealt is its weighted distance from the mean, so that precise cases stay the less variable ones.
     """
     root, whole = matrix[0], units.whole
-    mean = (root * matrix[-1]) @ whole / ((root * root) @ whole)
-    gaps = matrix[-1] - mean * root
+    mean = (root * matrix[_OUTCOME]) @ whole / ((root * root) @ whole)
+    gaps = matrix[_OUTCOME] - mean * root
     row_of = np.arange(units.rows) if units.row_of is None else units.row_of
     counts = whole if units.row_of is None else 1.0
 
     def shuffled() -> Array:
         outcome = rng.permutation(gaps[row_of]) + mean * root[row_of]
         row: Array = matrix @ np.bincount(row_of, outcome * counts, units.rows)
-        row[-1] = (outcome * counts) @ outcome
+        row[_OUTCOME] = (outcome * counts) @ outcome
         return row
 
     return shuffled
