@@ -1,5 +1,6 @@
 """A table with its numbers formatted, and their decimal points lined up."""
 
+from betaweight.caching import cached_property
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -43,16 +44,21 @@ class Line:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Grid:
     columns: Sequence[Column]
     lines: Sequence[Line]
     stub: int
     _aligned: dict[tuple[int, Measure], "Alignment"] = field(default_factory=dict, repr=False)
 
-    def entries(self, index: int) -> list[Entry]:
+    def entries(self, index: int) -> Sequence[Entry]:
         """One column, top to bottom. Banners belong to no column."""
-        return [None if index == 0 and line.banner else line.entries[index] for line in self.lines]
+        return self._by_column[index]
+
+    @cached_property
+    def _by_column(self) -> list[Sequence[Entry]]:
+        rows = ([None, *line.entries[1:]] if line.banner else line.entries for line in self.lines)
+        return list(zip(*rows, strict=True)) or [()] * len(self.columns)
 
     def align(self, index: int, measure: Measure) -> "Alignment":
         """The padding for each number of a column, and the width of the widest once padded."""
@@ -62,6 +68,8 @@ class Grid:
 
     def spanners(self) -> list[tuple[Spans, range]]:
         """Each spanner, or each single column without one, with the columns under it. Empty if there are none."""
+        if not any(column.spanner for column in self.columns):
+            return []
         found: list[tuple[Spans, range]] = []
         for text, group in groupby(range(len(self.columns)), lambda i: runs(self.columns[i].spanner or "")):
             under = list(group)
@@ -87,7 +95,7 @@ def _with_values(lines: Sequence[Line], stub: int) -> list[Line]:
 
 
 def is_text(cell: Cell) -> bool:
-    return isinstance(cell, str | Span | Message | tuple | list)
+    return isinstance(cell, (str, Span, Message, tuple, list))
 
 
 def cell_style(cell: Cell, column: Column) -> Style:
@@ -137,11 +145,11 @@ def make_grid(table: Table) -> Grid:
 _WHOLE_PART = re.compile(r"[\[<> −]*(?:\d(?:,?\d)*|∞)?")
 
 
-def _halves(number: str) -> tuple[str, str]:
-    """A number cut where its decimal point is, or would be."""
+def _halves(number: str, measure: Measure) -> tuple[float, float]:
+    """The widths of a number before and after its decimal point, or where that would be."""
     match = _WHOLE_PART.match(number)
     point = match.end() if match else 0
-    return number[:point], number[point:]
+    return measure(number[:point]), measure(number[point:])
 
 
 class Padding(NamedTuple):
@@ -156,16 +164,18 @@ Alignment: TypeAlias = tuple[dict[Digits, Padding], float]
 
 def _align(entries: Sequence[Entry], measure: Measure) -> Alignment:
     numbers = {entry for entry in entries if isinstance(entry, Digits)}
+    if not numbers:
+        return {}, 0
     # One number with an exponent would push the whole column aside, so it just stands flush right.
     loose = {entry: Padding(0, 0) for entry in numbers if "e" in entry.last or "e" in entry.first}
     widest = max((measure(str(entry)) for entry in loose), default=0)
     sizes = {
-        entry: [measure(half) for half in (*_halves(entry.first), *_halves(entry.last))]
+        entry: (_halves(entry.first, measure) if entry.first else (0, 0)) + _halves(entry.last, measure)
         for entry in numbers.difference(loose)
     }
     if not sizes:
         return loose, widest
-    low_whole, low_rest, whole, rest = (max(size) for size in zip(*sizes.values(), strict=True))
+    low_whole, low_rest, whole, rest = map(max, zip(*sizes.values(), strict=True))
     padding = {
         entry: Padding(low_rest - size[1] + whole - size[2] if entry.first else 0, rest - size[3])
         for entry, size in sizes.items()

@@ -1,5 +1,6 @@
 """Fitting a table to a page: how wide each column is, and where a table that is too wide is split."""
 
+from functools import lru_cache
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -24,10 +25,8 @@ class Room(NamedTuple):
 
 def measure_columns(grid: Grid, measure: Measure, indent: float, gap: float) -> list[Room]:
     """What each column needs, its gap included. `indent` is the width of one level of indentation."""
-    rooms = [
-        Room(*(width + gap for width in _room(grid, index, measure, indent))) for index in range(len(grid.columns))
-    ]
-    for text, under in grid.spanners():
+    rooms = [_room(grid, index, measure, indent, gap) for index in range(len(grid.columns))]
+    for text, under in (each for each in grid.spanners() if each[0]):
         word = _longest_word([(plain(text), 0)], measure)
         have = [sum(widths) - gap for widths in zip(*(rooms[i] for i in under), strict=True)]
         tight = max(0, word - have[0])
@@ -39,25 +38,29 @@ def measure_columns(grid: Grid, measure: Measure, indent: float, gap: float) -> 
     return rooms
 
 
-def _room(grid: Grid, index: int, measure: Measure, indent: float) -> Room:
-    letter = measure("n")
-    entries = grid.entries(index)
-    texts = [
+def _room(grid: Grid, index: int, measure: Measure, indent: float, gap: float) -> Room:
+    texts = {
         (plain(entry), row.indent * indent if index == 0 else 0)
-        for entry, row in zip(entries, grid.lines, strict=True)
+        for entry, row in zip(grid.entries(index), grid.lines, strict=True)
         if isinstance(entry, Spans)
-    ]
-    header = line(grid.columns[index].header)
+    }
+    return _room_for(line(grid.columns[index].header), frozenset(texts), grid.align(index, measure)[1], measure, gap)
+
+
+@lru_cache(maxsize=256)  # a report of many models or groups has the same columns again and again
+def _room_for(header: str, texts: frozenset[tuple[str, float]], numbers: float, measure: Measure, gap: float) -> Room:
+    """`texts` come with their indents, and `numbers` is the width of the widest."""
+    letter = measure("n")
     body = max((measure(text) + lead for text, lead in texts), default=0)
-    unbroken = max(grid.align(index, measure)[1], _longest_word([*texts, (header, 0)], measure), letter)
+    unbroken = max(numbers, _longest_word([*texts, (header, 0)], measure), letter)
     tight = max(unbroken, min(body, _TIGHT_LABEL * letter), min(measure(header) / 3, _TIGHT_LABEL * letter))
     easy = max(tight, min(body, max(_EASY_LABEL[0] * letter, min(body / 3, _EASY_LABEL[1] * letter))))
-    return Room(tight, easy, max(easy, body, measure(header)))
+    return Room(tight + gap, easy + gap, max(easy, body, measure(header)) + gap)
 
 
 def _longest_word(texts: Sequence[tuple[str, float]], measure: Measure) -> float:
-    words = {(word, lead) for text, lead in texts for word in text.split()}
-    return min(max((measure(word) + lead for word, lead in words), default=0), _LONGEST_WORD * measure("n"))
+    longest = max([measure(word) + lead for text, lead in texts for word in text.split()], default=0)
+    return min(longest, _LONGEST_WORD * measure("n"))
 
 
 def share_width(rooms: Sequence[Room], width: float) -> list[float]:

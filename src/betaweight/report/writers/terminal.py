@@ -3,16 +3,16 @@
 import os
 import shutil
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Literal, TextIO
 
 from betaweight.report import document as doc
-from betaweight.report.document import Span, Text, plain
+from betaweight.report.document import Span, Spans, Text, plain
 from betaweight.report.writers.console import breaks, flat, stand_in
 from betaweight.report.writers.grid import Digits, Grid, make_grid
-from betaweight.report.writers.layout import measure_columns, share_width, split
+from betaweight.report.writers.layout import Room, measure_columns, share_width, split
 from betaweight.report.writers.text import callout_label, clean_lines, columns, numbered, runs, table_notes
 from betaweight.report.writers.voicing import voiced
 from betaweight.wording.messages import Voice
@@ -95,19 +95,16 @@ def _closes(block: doc.Block, heading: doc.Heading) -> bool:
     return isinstance(block, doc.Heading) and block.level <= heading.level
 
 
-@dataclass(frozen=True)
 class _Page:
-    width: int
-    color: bool
-    encoding: str
+    def __init__(self, width: int, color: bool, encoding: str) -> None:
+        self.width, self.color, self.encoding = width, color, encoding
+        self.is_unicode = encoding.lower().startswith("utf")
+        # A report of many models or groups has the same headers and labels again and again.
+        self.measure = cache(lambda text: columns(self.spell(text)))
+        self.box = cache(self._box)
 
     def spell(self, text: str) -> str:
-        if text.isascii() or self.encoding.lower().startswith("utf"):
-            return text
-        return "".join(stand_in(char, self.encoding) for char in text)
-
-    def measure(self, text: str) -> int:
-        return columns(self.spell(text))
+        return text if self.is_unicode or text.isascii() else "".join(stand_in(char, self.encoding) for char in text)
 
     def paint(self, text: str, *codes: str) -> str:
         return f"\x1b[{';'.join(codes)}m{text}\x1b[0m" if self.color and codes and text else text
@@ -115,19 +112,25 @@ class _Page:
     def wrap(self, text: Text, room: int, *codes: str, hang: int = 0) -> list[tuple[str, int]]:
         """Painted lines, each with its width. Lines after the first are indented by `hang`."""
         parts = [(self.spell(flat(span)), span) for span in runs(text)]
-        whole = "".join(part for part, _ in parts)
-        # An option and its value stay on one line.
-        glued = "".join(part.replace(" ", "~") if span.code and len(part) < room else part for part, span in parts)
-        fits = columns(whole) <= room
+        whole = "".join([part for part, _ in parts])
+        places: Iterable[tuple[int, int]] = [(0, len(whole))]
+        if columns(whole) > room:
+            # An option and its value stay on one line.
+            glued = "".join(part.replace(" ", "~") if span.code and len(part) < room else part for part, span in parts)
+            places = breaks(glued, room, max(room - hang, 1))
         lines: list[tuple[str, int]] = []
-        for start, end in [(0, len(whole))] if fits else breaks(glued, room, max(room - hang, 1)):
+        for start, end in places:
             lead = hang if lines else 0
-            painted, at = " " * lead, 0
-            for part, span in parts:
-                painted += self.paint(part[max(start - at, 0) : max(end - at, 0)], *codes, *_codes(span))
-                at += len(part)
-            lines.append((painted.replace("\xa0", " "), lead + columns(whole[start:end])))
+            painted = self.paint_between(parts, start, end, codes) if self.color else whole[start:end]
+            lines.append((" " * lead + painted.replace("\xa0", " "), lead + columns(whole[start:end])))
         return lines
+
+    def paint_between(self, parts: Sequence[tuple[str, Span]], start: int, end: int, codes: Sequence[str]) -> str:
+        painted, at = "", 0
+        for part, span in parts:
+            painted += self.paint(part[max(start - at, 0) : max(end - at, 0)], *codes, *_codes(span))
+            at += len(part)
+        return painted
 
     def prose(self, text: Text, *codes: str, lead: int = 0) -> list[str]:
         return [line for line, _ in self.wrap(text, min(self.width, _PROSE_WIDTH) - lead, *codes)]
@@ -165,13 +168,14 @@ class _Page:
     def table(self, table: doc.Table, label: str) -> list[str]:
         grid = make_grid(table)
         lines = self.prose([f"{label}. ", table.title], _BOLD)
-        for n, part in enumerate(split(grid, measure_columns(grid, self.measure, _INDENT, _GAP), self.width + _GAP)):
+        rooms = measure_columns(grid, self.measure, _INDENT, _GAP)
+        for n, part in enumerate(split(grid, rooms, self.width + _GAP)):
             lines += ["", *self.prose(f"{label} (continued)", _DIM)] if n else []
-            lines += self.grid(part) if part.columns else []
+            own = rooms if part is grid else measure_columns(part, self.measure, _INDENT, _GAP)
+            lines += self.grid(part, own) if part.columns else []
         return lines + [line for note in table_notes(table) for line in self.prose(note, _DIM)]
 
-    def grid(self, grid: Grid) -> list[str]:
-        rooms = measure_columns(grid, self.measure, _INDENT, _GAP)
+    def grid(self, grid: Grid, rooms: Sequence[Room]) -> list[str]:
         widths = [int(width + 1e-6) - _GAP for width in share_width(rooms, self.width + _GAP)]
         total = sum(widths) + _GAP * (len(widths) - 1)
         cells = [self.column(grid, index, width) for index, width in enumerate(widths)]
@@ -187,7 +191,7 @@ class _Page:
     def header(self, grid: Grid, widths: Sequence[int]) -> list[str]:
         lines = []
         if spanners := grid.spanners():
-            spans = [sum(widths[i] + _GAP for i in under) - _GAP for _, under in spanners]
+            spans = [sum(widths[under.start : under.stop]) + _GAP * (len(under) - 1) for _, under in spanners]
             boxes = [
                 [*self.box(text, span, "centre", _BOLD), self.rule(span)] if text else []
                 for (text, _), span in zip(spanners, spans, strict=True)
@@ -196,12 +200,10 @@ class _Page:
         boxes = []
         for index, (column, width) in enumerate(zip(grid.columns, widths, strict=True)):
             # A header stands over the digits, not over the asterisks after them.
-            stars = max(
-                (entry.last.count("*") for entry in grid.entries(index) if isinstance(entry, Digits)), default=0
-            )
-            after = max(0, min(stars, width - self.measure(plain(column.header))))
-            box = self.box(column.header, width - after, "left" if column.style == "text" else "right", _BOLD)
-            boxes.append([text + " " * after for text in box])
+            stars = max([0, *[entry.last.count("*") for entry in grid.align(index, self.measure)[0]]])
+            after = stars and max(0, min(stars, width - self.measure(plain(column.header))))
+            box = self.box(runs(column.header), width - after, "left" if column.style == "text" else "right", _BOLD)
+            boxes.append([text + " " * after for text in box] if after else box)
         return lines + _side_by_side(boxes, widths, bottom=True)
 
     def column(self, grid: Grid, index: int, width: int) -> list[list[str]]:
@@ -221,13 +223,13 @@ class _Page:
             elif entry:
                 codes = (_BOLD,) if line.heading else ()
                 box = self.box(entry, width - lead, "left" if words else "right", *codes, hang=int(index == 0))
-                cells.append([" " * lead + text for text in box])
+                cells.append([" " * lead + text for text in box] if lead else box)
             else:
                 cells.append([])
         return cells
 
-    def box(
-        self, text: Text, width: int, side: Literal["left", "centre", "right"], *codes: str, hang: int = 0
+    def _box(
+        self, text: Spans, width: int, side: Literal["left", "centre", "right"], *codes: str, hang: int = 0
     ) -> list[str]:
         lines = []
         for line, size in self.wrap(text, width, *codes, hang=hang):
@@ -242,6 +244,8 @@ def _codes(span: Span) -> list[str]:
 
 def _side_by_side(boxes: Sequence[list[str]], widths: Sequence[int], bottom: bool = False) -> list[str]:
     height = max(1, *map(len, boxes))
+    if height == 1:
+        return [(" " * _GAP).join([box[0] if box else " " * width for box, width in zip(boxes, widths, strict=True)])]
     filled = []
     for box, width in zip(boxes, widths, strict=True):
         blank = [" " * width] * (height - len(box))

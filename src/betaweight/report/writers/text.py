@@ -1,5 +1,6 @@
 """Text that every writer needs in the same form."""
 
+from functools import cache, lru_cache
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -38,6 +39,8 @@ def clean_lines(text: str) -> list[str]:
 
 def runs(text: Text) -> Spans:
     """Clean spans, with neighbours in the same style merged."""
+    if isinstance(text, str):
+        return _plain_run(text)
     merged: list[Span] = []
     for span in spans(text):
         if merged and type(merged[-1]) is type(span) is Span and _style(merged[-1]) == _style(span):
@@ -45,6 +48,11 @@ def runs(text: Text) -> Spans:
         else:
             merged.append(span if span.text.isprintable() else replace(span, text=clean(span.text)))
     return Spans(merged)
+
+
+@lru_cache(maxsize=4096)
+def _plain_run(text: str) -> Spans:
+    return Spans([Span(clean(text))] if text else [])
 
 
 def _style(span: Span) -> tuple[bool, ...]:
@@ -57,10 +65,14 @@ def line(text: Text) -> str:
 
 def columns(text: str) -> int:
     """How many terminal columns the text takes: two for a Chinese character, none for a combining accent."""
-    if text.isascii() or text.replace("−", "").isascii():
-        return len(text)
-    visible = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in visible)
+    return len(text) if text.isascii() else sum(map(_columns_of, text))
+
+
+@cache
+def _columns_of(char: str) -> int:
+    if unicodedata.category(char) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(char) in "WF" else 1
 
 
 def styled(text: str, span: Span, form: str, **names: str) -> str:
@@ -72,6 +84,8 @@ def styled(text: str, span: Span, form: str, **names: str) -> str:
 
 def table_notes(table: Table) -> list[Spans]:
     """The paragraphs under a table: the general note, then any that explain asterisks."""
+    if not table.notes:
+        return []
     starred = [note for note in table.notes if plain(note).startswith("*")]
     general = join(" ", (note for note in table.notes if not plain(note).startswith("*")))
     notes: list[Text] = [[Span("Note.", italic=True), " ", general]] if general else []
