@@ -8,6 +8,7 @@ from betaweight.data.source import ReadOptions
 from betaweight.errors import InputError
 from betaweight.report.document import Number, Table
 from betaweight.spss import run_syntax
+from betaweight.spss.data_files import DataFiles
 from betaweight.spss.runner import run_session
 from betaweight.spss.workspace import KEPT
 
@@ -27,7 +28,7 @@ def data_after(syntax_file):
     """The active data after some syntax, as a dict of lists."""
 
     def run(syntax, data=None):
-        session = run_session(syntax_file(syntax), data, ReadOptions(), None)
+        session = run_session(DataFiles(syntax_file(syntax), data, ReadOptions(), None, None))
         for fault in session.output.faults:
             raise InputError(fault)
         workspace = session.workspace

@@ -236,3 +236,43 @@ def test_plots(run):
     ]
     assert medians == pytest.approx([DATA.filter(arm=arm)["y"].median() for arm in (1, 2)])
     assert not any(isinstance(block, Figure) for block in results.document().blocks)
+
+
+def chart(element, more="", variables="x y arm"):
+    data = "".join(f'  DATA: {name}_=col(source(s), name("{name}"))\n' for name in ("x", "y", "arm"))
+    return (
+        f'GGRAPH /GRAPHDATASET NAME="g" VARIABLES={variables} MISSING=LISTWISE /GRAPHSPEC SOURCE=INLINE.\n'
+        f'BEGIN GPL\n  SOURCE: s=userSource(id("g"))\n{data}{more}  ELEMENT: {element}\nEND GPL.\n'
+    )
+
+
+def dots(results):
+    (figure,) = (block for block in results.document(full=True).blocks if isinstance(block, Figure))
+    return figure.name, [
+        line.get_xydata().tolist() for line in figure.draw().findobj(lambda each: each.get_label() == "cases")
+    ]
+
+
+def test_the_chart_builders_scatterplot_is_that_of_graph(run):
+    built = run("SELECT IF k > 1.\n" + chart("point(position(x_*y_),\n    color.interior(arm_))"), DATA)
+    name, clouds = dots(built)
+    assert (name, clouds) == dots(run("SELECT IF k > 1.\nGRAPH /SCATTERPLOT=x WITH y BY arm.", DATA))
+    assert sum(map(len, clouds)) == DATA.filter(pl.col("k") > 1).drop_nulls(["x", "y"]).height
+    assert not built.findings
+
+
+@pytest.mark.parametrize(
+    ("syntax", "figures", "said"),
+    [
+        (chart("interval(position(summary.count(bin.rect(y_))), shape.interior(shape.square))"), 1, ""),
+        (chart("point(position(x_*y_))\n  ELEMENT: line(position(smooth.loess(x_*y_)))"), 1, "the lines"),
+        (chart("point(position(x_*y_))", "  TRANS: y_=eval(y_ * 2)\n"), 0, "was skipped"),
+        (chart("point(position(x_*y_))", variables='x MEAN(y)[name="y"]'), 0, "was skipped"),
+        (chart("point(position(arm_*y_))"), 0, "was skipped"),
+        (chart("line(position(x_*y_))"), 0, "was skipped"),
+    ],
+)
+def test_other_charts_are_drawn_as_typed_or_named_as_skipped(run, syntax, figures, said):
+    results = run(syntax, DATA)
+    assert sum(isinstance(block, Figure) for block in results.document(full=True).blocks) == figures
+    assert [said in each.message for each in results.findings] == ([True] if said else [])

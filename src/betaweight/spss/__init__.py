@@ -8,6 +8,7 @@ from betaweight.data.source import ReadOptions
 from betaweight.errors import IncompleteRun, InputError
 from betaweight.report.reproduce import syntax_reproduction
 from betaweight.result import Results
+from betaweight.spss.data_files import DataFiles
 from betaweight.spss.runner import run_session
 from betaweight.wording.messages import Message, Words
 from betaweight.wording.words import counted, listing
@@ -29,7 +30,7 @@ def run_syntax(
 
     With `opened`, the syntax can read no other file. It knows those by name alone, and starts with the first active.
     """
-    session = run_session(path, data, read_options, save_folder, outputs, opened)
+    session = run_session(DataFiles(path, data, read_options, save_folder, opened), outputs)
     output = session.output
     if opened is not None:  # they are copies, whose folders mean nothing to the reader
         used = [each for each in opened if each in session.files.inputs]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from betaweight.spss import command_names
-from betaweight.spss.tokens import QUOTED, Cursor, Line, Token, error_at, tokenize
+from betaweight.spss.tokens import QUOTED, Cursor, Line, Token, tokenize, unclosed
 
 _COMMENT_OR_TEXT = re.compile(rf"{QUOTED}|(/\*.*?(?:\*/|$))")
 _COMMENT_COMMAND = re.compile(r"\s*(\*|COMM(ENT?|E)?\b)", re.IGNORECASE)
@@ -32,7 +32,7 @@ _BLOCKS = {
 BLOCK_ENDS = {name: closing for name, (closing, _) in _BLOCKS.items()}
 # Prose such as "Matrix of correlations" or "Define the groups".
 _NO_BLOCK = re.compile(r"\s*(MAT\w*\s+\w|DEF\w*(\s+\w+){2})", re.IGNORECASE)
-_WEIGHT_BY = re.compile(r"\s*WEIGHT\s+BY\s+\S+\s*$", re.IGNORECASE)
+_LIKELY = re.compile(r"\s*(WEIGHT\s+BY\s+\S+\s*$|(\S+\s+){1,2}(/|\w+\s*=))", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Command:
         return self.tokens[0].line.number
 
     def cursor(self) -> Cursor:
-        return Cursor(self.name or self.tokens[0].word, self.tokens, self.name_length)
+        return Cursor(self.name or self.tokens[0].word, self.tokens, self.name_length, self.block)
 
 
 class Splitter:
@@ -149,7 +149,7 @@ class Splitter:
         if name == "BEGIN PROGRAM":  # refused in any case, which says more than its missing end
             self._at = len(self._lines)
             return Command(name, tokens, 2)
-        raise error_at(tokens[0], f"{name} expected {closing} on a later line, but found the end of the file.")
+        raise unclosed(tokens[0], name, closing)
 
 
 def without_comments(text: str) -> str:
@@ -162,10 +162,7 @@ def without_comments(text: str) -> str:
 def begins_command(line: Line) -> str | None:
     """The command that the line begins, unless it reads like a sentence."""
     text = line.text.rstrip().rstrip(".")
-    is_syntax = (
-        _UNMISTAKABLE.match(line.text) or _WEIGHT_BY.match(text) or re.match(r"\s*(\S+\s+){1,2}(/|\w+\s*=)", text)
-    )
-    return _name_of(line) if is_syntax else None
+    return _name_of(line) if _UNMISTAKABLE.match(line.text) or _LIKELY.match(text) else None
 
 
 def _name_of(line: Line) -> str | None:

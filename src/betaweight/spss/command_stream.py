@@ -14,7 +14,7 @@ from betaweight.spss.tokens import LocatedError, located, numbered_lines
 
 
 def read_commands(text: str, session: Session) -> tuple[list[Command], LocatedError | None]:
-    """The commands as typed, up to any fault that leaves the rest unreadable. DATA LIST is given its inline data."""
+    """The commands as typed, up to any fault that leaves the rest unreadable. A block goes to its command."""
     splitter, commands, waiting, fault = Splitter(numbered_lines(text)), list[Command](), None, None
     try:
         for command in splitter:
@@ -26,6 +26,8 @@ def read_commands(text: str, session: Session) -> tuple[list[Command], LocatedEr
                 if waiting is None:
                     raise command.cursor().error("BEGIN DATA expected a DATA LIST above it, but found none.")
                 commands[waiting], waiting = replace(commands[waiting], block=command.block), None
+            elif command.name == "BEGIN GPL" and commands and commands[-1].name == "GGRAPH":
+                commands[-1] = replace(commands[-1], block=command.block)
             commands.append(command)
     except LocatedError as error:
         fault, commands = error, commands[:waiting]

@@ -63,23 +63,17 @@ class DataFiles:
     """A path of None stands for the data given to the run. If there are `opened` files, no other is looked for."""
 
     def __init__(
-        self,
-        syntax: Path,
-        data: object | None,
-        options: ReadOptions,
-        save_folder: Path | None,
-        output: Output,
-        opened: Sequence[Path] | None = None,
+        self, syntax: Path, data: object, options: ReadOptions, save_folder: Path | None, opened: Sequence[Path] | None
     ) -> None:
+        self.output = Output(syntax.name)
         self.syntax, self.data, self.options, self.opened = syntax, data, options, opened
         self.data_path = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
         self.inputs = [syntax, *([self.data_path] if self.data_path else [])]
-        self.saved = SavedFiles(syntax.parent, save_folder, output)
+        self.saved = SavedFiles(syntax.parent, save_folder, self.output)
         self.folder = ""  # from CD
         self.handles: dict[str, str] = {}
         self.code_pages: dict[str, str | None] = {}  # of the files of FILE HANDLE
         self.notes: list[Note] = []  # from reading
-        self._output = output
         self._homes = [path.parent for path in self.inputs]
         self._replaced: str | None = None  # the name of the file that the given data stand for
         self._replaced_folder: str | None = None  # and its folder, if the syntax and the given path share one
@@ -108,10 +102,6 @@ class DataFiles:
     def full(self, file: str) -> str:
         return file if file_paths.is_absolute(file) or not self.folder else f"{self.folder}/{file}"
 
-    def unwritten(self, file: str, cause: str) -> None:
-        """A command that is skipped would have written this file."""
-        self.saved.skip(self.full(file), cause)
-
     def resolve(self, file: str) -> Saved | Path | None:
         full = self.full(file)
         saved = self.saved.at(full) or self._perhaps_saved(full)
@@ -122,18 +112,16 @@ class DataFiles:
         if saved is None and self._is_replaced(full):
             self._opening(full, None)
             return None
-        found = self._find(full)
+        found, name = self._find(full), file_paths.parts(full)[-1]
         # What SPSS wrote in the author's own run will do, but not the file as it was before that command.
         if saved and (found is None or found in self._typed or self._was_opened(full)):
             raise NeverWritten(f"{file} would have been written by {saved.cause}, which betaweight skips.")
         if found is None and self.opened is not None:
-            raise InputError(
-                f"The syntax reads {file_paths.parts(full)[-1]}, which is not open. Use " + named("data") + "."
-            )
+            raise InputError(f"The syntax reads {name}, which is not open. Use " + named("data") + ".")
         if found is None:
             hint = "or name it with " + named("data") if self.data is None else "as " + _GIVEN
             hint += f" stand for {self._replaced}." if self.data is not None else "."
-            raise InputError(f"Cannot find {file}. Put {file_paths.parts(full)[-1]} beside {self.syntax.name}, " + hint)
+            raise InputError(f"Cannot find {file}. Put {name} beside {self.syntax.name}, " + hint)
         self._opening(full, found)
         self.inputs.append(found)
         return found
@@ -169,7 +157,7 @@ class DataFiles:
         """Called last, so that a run which fails writes nothing, and every input is known."""
         self.saved.write(self._is_input, outputs)
         if self.data is not None and None not in self._typed and all(path for path, _ in self._tables):
-            self._output.notify("data_unused", "warning", "No command in the syntax needed " + _GIVEN + ".")
+            self.output.notify("data_unused", "warning", "No command in the syntax needed " + _GIVEN + ".")
 
     def _find(self, full: str) -> Path | None:
         if self.opened is None:
@@ -222,4 +210,4 @@ class DataFiles:
                 + f". Put each in a folder of its own name beside {self.syntax.name}, or give them different names."
             )
         advice = ". If they are different files, give them different names."
-        self._output.notify("same_file", "warning", f"{first} and {full} were both taken to be " + taken + advice)
+        self.output.notify("same_file", "warning", f"{first} and {full} were both taken to be " + taken + advice)

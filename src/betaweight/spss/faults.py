@@ -74,10 +74,8 @@ def pass_over(command: Command, previous: Command | None, runs: Collection[str],
         advice = "It looks like a macro or an extension that this file does not define. Check that it changes no data."
     elif not meant:
         advice = "If it is a comment, begin it with *."
-    message = (
-        f"Line {command.line} is no command, and was passed over as in SPSS: '{first.line.text.strip():.60}'. {advice}"
-    )
-    session.output.report("not_a_command", message)
+    message = f"Line {command.line} is no command, and was passed over as in SPSS: '{first.line.text.strip():.60}'."
+    session.output.report("not_a_command", f"{message} {advice}")
 
 
 def recover(command: Command, error: InputError, session: Session, place: str | None = None) -> None:
@@ -92,7 +90,7 @@ def recover(command: Command, error: InputError, session: Session, place: str | 
     if name in _FAR_REACHING:
         raise Stop
     for file in skipped.outfiles(command, session):
-        session.lose_file(file, lost)
+        session.leave_unwritten(file, cursor.place, lost)
     if _swallows(command):
         session.lose_data(lost)
     elif name in _READ_ONLY:

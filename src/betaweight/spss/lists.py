@@ -70,6 +70,11 @@ def numbers(cursor: Cursor, workspace: Workspace, order: Sequence[Column] | None
     return distinct(variables(cursor, workspace, "number", order))
 
 
+def after(word: str, cursor: Cursor, workspace: Workspace, kind: Type | None = None) -> list[Column]:
+    """The variables after a word such as BY, if that is next."""
+    return distinct(variables(cursor, workspace, kind)) if cursor.take(word) else []
+
+
 def before_option(cursor: Cursor, workspace: Workspace) -> list[Column]:
     """Any variables up to the next `name=`, as in `TARGET=y INPUT=a b`."""
     found: list[Column] = []

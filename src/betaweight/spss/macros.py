@@ -8,6 +8,7 @@ import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 
 from betaweight import limits
@@ -36,9 +37,8 @@ class _Macro:
 
     @cached_property
     def parts(self) -> tuple[list[_Argument], Words]:
-        cursor = Cursor(
-            "DEFINE", list(tokenize(Line(number, without_comments(text)) for number, text in self._lines)), 2
-        )
+        tokens = tokenize(Line(number, without_comments(text)) for number, text in self._lines)
+        cursor = Cursor("DEFINE", list(tokens), 2)
         cursor.need("(")
         arguments: list[_Argument] = []
         while not cursor.take(")"):
@@ -53,18 +53,18 @@ def _argument(cursor: Cursor, place: int) -> _Argument:
     name = f"!{place}" if cursor.keyword("!POSITIONAL") else "!" + fold(cursor.name("an argument's name, or ')'").typed)
     cursor.take("=")
     default: Words = []
-    read: Callable[[Cursor], Words] = _to_end
+    read: Callable[[Cursor], Words] = partial(_marked, [])
     while not cursor.at("/", ")"):
         kind = cursor.need_keyword("!TOKENS", "!CHAREND", "!ENCLOSE", "!CMDEND", "!DEFAULT", "!NOEXPAND")
         if kind == "!DEFAULT":
             default = _in_brackets(cursor)
         elif kind == "!TOKENS":
-            read = _counted(cursor.bracketed(lambda cursor: cursor.integer(1, 10**6)))
+            read = partial(_counted, cursor.bracketed(lambda cursor: cursor.integer(1, 10**6)))
         elif kind in ("!CHAREND", "!ENCLOSE"):
             marks = [mark.strip().upper() for mark in cursor.each_bracketed(Cursor.text)]
             if len(marks) != (2 if kind == "!ENCLOSE" else 1):
                 raise cursor.expected(f"the marks of {kind} in quotes and brackets")
-            read = _marked(*marks)
+            read = partial(_marked, marks)
     return _Argument(name, read, default)
 
 
@@ -72,33 +72,24 @@ def _at_stop(cursor: Cursor) -> bool:
     return cursor.peek().kind in (_STOP, "end")
 
 
-def _to_end(cursor: Cursor, mark: str | None = None) -> Words:
+def _counted(count: int, cursor: Cursor) -> Words:
     found = []
-    while not (_at_stop(cursor) or (mark and cursor.take(mark))):
+    for _ in range(count):
+        if _at_stop(cursor):
+            raise cursor.expected("more words for its argument")
+        found += [cursor.next()] if cursor.at("-") and cursor.at_value else []
         found.append(cursor.next())
     return found
 
 
-def _counted(count: int) -> Callable[[Cursor], Words]:
-    def read(cursor: Cursor) -> Words:
-        found = []
-        for _ in range(count):
-            if _at_stop(cursor):
-                raise cursor.expected("more words for its argument")
-            found += [cursor.next()] if cursor.at("-") and cursor.at_value else []
-            found.append(cursor.next())
-        return found
-
-    return read
-
-
-def _marked(*marks: str) -> Callable[[Cursor], Words]:
-    def read(cursor: Cursor) -> Words:
-        if len(marks) == 2:
-            cursor.need(marks[0])
-        return _to_end(cursor, marks[-1])
-
-    return read
+def _marked(marks: Sequence[str], cursor: Cursor) -> Words:
+    """Up to the last of the marks, or to the end of the command. Of two marks, the first opens the argument."""
+    if len(marks) == 2:
+        cursor.need(marks[0])
+    found = []
+    while not (_at_stop(cursor) or cursor.take(*marks[-1:])):
+        found.append(cursor.next())
+    return found
 
 
 def _in_brackets(cursor: Cursor) -> Words:
@@ -134,8 +125,8 @@ def _body(lines: Sequence[Line]) -> Words:
     return words if code.endswith(".") else words[:-1]
 
 
-def _words(text: str, line: Line) -> Words:
-    return list(tokenize([Line(line.number, text)]))
+def _words(text: str, line: Line | None = None) -> Words:
+    return list(tokenize([Line(line.number if line else 0, text)]))
 
 
 def _text(words: Words) -> str:
@@ -148,7 +139,7 @@ def _text(words: Words) -> str:
 
 
 def _unquoted(text: str) -> str:
-    words = _words(text, Line(0, ""))
+    words = _words(text)
     return words[0].unquoted if len(words) == 1 and words[0].kind == "text" else text
 
 
@@ -156,28 +147,22 @@ def _quoted(text: str) -> str:
     return text if _unquoted(text) != text else "'" + text.replace("'", "''") + "'"
 
 
-def _joined(*texts: str) -> str:
-    return "".join(map(_unquoted, texts))
-
-
-def _place(text: str, wanted: str) -> str:
-    return str(text.find(wanted) + 1)
-
-
 def _part(text: str, start: str, length: str | None = None) -> str:
     return text[max(int(start), 1) - 1 :][: None if length is None else max(int(length), 0)]
 
 
-_OF_ONE: Mapping[str, Callable[[str], str]] = {
+_FUNCTIONS: Mapping[str, Callable[..., str]] = {
     "!QUOTE": _quoted,
     "!UNQUOTE": _unquoted,
-    "!HEAD": lambda text: _text(_words(_unquoted(text), Line(0, ""))[:1]),
-    "!TAIL": lambda text: _text(_words(_unquoted(text), Line(0, ""))[1:]),
+    "!HEAD": lambda text: _text(_words(_unquoted(text))[:1]),
+    "!TAIL": lambda text: _text(_words(_unquoted(text))[1:]),
     "!LENGTH": lambda text: str(len(text)),
     "!UPCASE": lambda text: _unquoted(text).upper(),
     "!BLANKS": lambda count: " " * min(int(count), limits.SYNTAX_MACRO_WORDS),
+    "!CONCAT": lambda *texts: "".join(map(_unquoted, texts)),
+    "!INDEX": lambda text, wanted: str(text.find(wanted) + 1),
+    "!SUBSTR": _part,
 }
-_FUNCTIONS: Mapping[str, Callable[..., str]] = {**_OF_ONE, "!CONCAT": _joined, "!INDEX": _place, "!SUBSTR": _part}
 _RELATIONS = {
     "=": operator.eq, "!EQ": operator.eq, "~=": operator.ne, "<>": operator.ne, "!NE": operator.ne,
     "<": operator.lt, "!LT": operator.lt, ">": operator.gt, "!GT": operator.gt,
@@ -329,16 +314,11 @@ class _Call:
 
     def _either(self, cursor: Cursor) -> str:
         """A condition. All values are text, and as in SPSS only 0 is false."""
-        values = [self._both(cursor)]
-        while cursor.take("!OR", "|"):
-            values.append(self._both(cursor))
-        return values[0] if len(values) == 1 else str(int(any(value != "0" for value in values)))
-
-    def _both(self, cursor: Cursor) -> str:
-        values = [self._relation(cursor)]
-        while cursor.take("!AND", "&"):
-            values.append(self._relation(cursor))
-        return values[0] if len(values) == 1 else str(int("0" not in values))
+        choices = [[self._relation(cursor)]]  # any may hold, each by all of its parts
+        while link := cursor.take("!OR", "|", "!AND", "&"):
+            choices += [[]] if link in ("!OR", "|") else []
+            choices[-1].append(self._relation(cursor))
+        return choices[0][0] if sum(map(len, choices)) == 1 else str(int(any("0" not in each for each in choices)))
 
     def _relation(self, cursor: Cursor) -> str:
         negations = 0
@@ -356,11 +336,8 @@ class _Call:
         with self._macros.deeper(token):
             if cursor.at("("):
                 return cursor.bracketed(self._either)
-            if (
-                fold(token.typed) not in self._values
-                and cursor.peek(1).word == "("
-                and cursor.keyword_ahead([*_FUNCTIONS, "!EVAL"])
-            ):
+            is_call = fold(token.typed) not in self._values and cursor.peek(1).word == "("
+            if is_call and cursor.keyword_ahead([*_FUNCTIONS, "!EVAL"]):
                 text = self._function(cursor)
             else:
                 is_pair = (token.word, cursor.peek(1).word) == ("!", "*") or (token.word == "-" and cursor.at_value)

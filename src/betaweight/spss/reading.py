@@ -104,7 +104,7 @@ def matrix_out(session: Session, cursor: Cursor) -> None:
         )
     file = session.files.named(cursor)
     cursor.need(")")
-    session.files.unwritten(file, cursor.place)
+    session.leave_unwritten(file, cursor.place)
     session.skip(cursor, f"did not write {file}, because betaweight does not write matrix files")
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from betaweight.data.source import ReadOptions
 from betaweight.errors import InputError
 from betaweight.spss import command_names, faults
 from betaweight.spss.command_splitter import Command
@@ -28,19 +27,17 @@ from betaweight.spss.data_files import DataFiles, read_text
 from betaweight.spss.data_steps import aggregate, alter_type, combine, dummies, rank, reshape
 from betaweight.spss.glm.command import unianova
 from betaweight.spss.glm.request import is_univariate
-from betaweight.spss.output import Output
-from betaweight.spss.procedures import examine, frequencies, graph, means, oneway, t_tests
+from betaweight.spss.procedures import chart_builder, examine, frequencies, graph, means, oneway, t_tests
 from betaweight.spss.procedures.correlations import correlations
 from betaweight.spss.procedures.descriptives import descriptives
 from betaweight.spss.procedures.reliability import reliability
 from betaweight.spss.process.command import process
 from betaweight.spss.regression.command import regression
 from betaweight.spss.session import Session
-from betaweight.spss.tokens import Cursor, Lost, error_at, located
+from betaweight.spss.tokens import Cursor, Lost, located, unclosed
 from betaweight.spss.workspace import fold
 from betaweight.wording.messages import Message
 
-_LINEAR_MODELS = ("UNIANOVA", "GLM")
 Handler = Callable[[Cursor, Session], None]
 
 
@@ -96,6 +93,7 @@ _HANDLERS: Mapping[str, Handler] = {
     "TEMPORARY": cases.temporary,
     **dict.fromkeys(("GET", "GET STATA", "GET SAS", "IMPORT"), get.get),
     "GET DATA": get_data,
+    "DATA LIST": data_list.data_list,
     "NEW FILE": datasets.new_file,
     "CD": datasets.change_folder,
     "FILE HANDLE": datasets.file_handle,
@@ -105,7 +103,7 @@ _HANDLERS: Mapping[str, Handler] = {
     "REGRESSION": regression,
     "PROCESS": process,
     "MULTIPLE IMPUTATION": multiple_imputation,
-    **dict.fromkeys(_LINEAR_MODELS, unianova),
+    **dict.fromkeys(("UNIANOVA", "GLM"), unianova),
     "BOOTSTRAP": bootstrap,
     "DESCRIPTIVES": descriptives,
     "RELIABILITY": reliability,
@@ -118,25 +116,20 @@ _HANDLERS: Mapping[str, Handler] = {
     "T-TEST": t_tests.t_tests,
     "ONEWAY": oneway.oneway,
     "GRAPH": graph.graph,
+    "GGRAPH": chart_builder.ggraph,
     "CACHE": lambda cursor, session: None,
     "PRESERVE": settings.preserve,
     "RESTORE": settings.restore,
 }
+# Other forms of these are skipped.
+_ONLY_IF = {"UNIANOVA": is_univariate, "GLM": is_univariate, "GGRAPH": chart_builder.is_drawn}
 _NAMING_FILES = (*command_names.OPENING, *command_names.COMBINING, "FILE HANDLE", None)  # None: a call of a macro
 
 
-def run_session(
-    path: Path,
-    data: object | None,
-    read_options: ReadOptions,
-    save_folder: Path | None,
-    outputs: Sequence[Path] = (),
-    opened: Sequence[Path] | None = None,
-) -> Session:
+def run_session(files: DataFiles, outputs: Sequence[Path] = ()) -> Session:
     """A fault does not end the run, but is left in the output's `faults`. Then SAVE writes nothing."""
-    output = Output(path.name)
-    session = Session(DataFiles(path, data, read_options, save_folder, output, opened), output)
-    commands, unreadable = read_commands(read_text(path, read_options.encoding), session)
+    session, output = Session(files), files.output
+    commands, unreadable = read_commands(read_text(files.syntax, files.options.encoding), session)
     session.files.expect(token.unquoted for each in commands if each.name in _NAMING_FILES for token in each.tokens)
     try:
         _run_all(commands, session)
@@ -167,9 +160,7 @@ def _run_all(commands: Sequence[Command], session: Session) -> None:
         previous = command
     if session.program.branches:
         branch = session.program.branches[-1]
-        raise error_at(
-            branch.opening, f"{branch.name} expected {branch.end} on a later line, but found the end of the file."
-        )
+        raise unclosed(branch.opening, branch.name, branch.end)
     session.transform()
 
 
@@ -196,16 +187,11 @@ def _run(command: Command, session: Session) -> None:
         return  # the data are lost already
     if session.program.branches and name not in _TRANSFORMATIONS and name not in command_names.SETTINGS:
         branch = session.program.branches[-1]
-        session.lose_data(
-            Lost((f"It depends on the {branch.name} on line {branch.opening.line.number}, which is not closed.",))
-        )
-        raise cursor.expected(
-            f"{branch.end} first, to close the {branch.name} on line {branch.opening.line.number}", command.tokens[0]
-        )
+        opening = f"the {branch.name} on line {branch.opening.line.number}"
+        session.lose_data(Lost((f"It depends on {opening}, which is not closed.",)))
+        raise cursor.expected(f"{branch.end} first, to close {opening}", command.tokens[0])
     with located(cursor):
-        if name == "DATA LIST":
-            data_list.data_list(cursor, session, command.block)
-        elif name in _HANDLERS and (name not in _LINEAR_MODELS or is_univariate(command.tokens)):
+        if name in _HANDLERS and (name not in _ONLY_IF or _ONLY_IF[name](command.cursor(), session)):
             _HANDLERS[name](cursor, session)
             cursor.finish()
         else:

@@ -6,18 +6,16 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from betaweight.analysis.finding import Level
 from betaweight.data.source import Variable
 from betaweight.errors import InputError
 from betaweight.spec import DEFAULT_SEED
 from betaweight.spss.data_files import DataFiles
 from betaweight.spss.macros import Macros
-from betaweight.spss.output import Output
 from betaweight.spss.program import Program
 from betaweight.spss.saved_files import Saved
 from betaweight.spss.tokens import Cursor, Lost
 from betaweight.spss.workspace import Workspace, fold
-from betaweight.wording.messages import Message, Words
+from betaweight.wording.messages import Message
 
 
 @dataclass(frozen=True)
@@ -33,10 +31,11 @@ class Bootstrap:
 
 
 class Session:
-    def __init__(self, files: DataFiles, output: Output) -> None:
-        self.files, self.output = files, output
+    def __init__(self, files: DataFiles) -> None:
+        self.files, self.output = files, files.output
+        self.notify, self.skip = self.output.notify, self.output.skip
         self.program = Program()
-        self.datasets: dict[str, Workspace | str] = {}  # for one that was only declared, what would have filled it
+        self.datasets: dict[str, Workspace] = {}
         self.active_name: str | None = None
         self.macros = Macros()
         self.bootstrap: Bootstrap | None = None
@@ -44,22 +43,18 @@ class Session:
         self.preserved: list[tuple[str | None, int, int, str]] = []  # the decimal mark, seed, MXLOOPS and folder
         self.seed = DEFAULT_SEED
         self.most_loops = 40  # SPSS's default for MXLOOPS
-        self._active: Workspace | str | None = None
+        self._active: Workspace | None = None
         self._temporary: Workspace | None = None
 
     @property
     def has_data(self) -> bool:
-        return isinstance(self._active, Workspace) or (
-            self._active is None and (self.files.data is not None or bool(self.files.opened))
-        )
+        return self._active is not None or self.files.data is not None or bool(self.files.opened)
 
     @property
     def permanent(self) -> Workspace:
         if self._active is None:
             with self._losing_data("the data, which could not be read"):
                 self._active = self.files.given()
-        if isinstance(self._active, str):
-            raise InputError(f"These data would have come from {self._active}, which betaweight skips.")
         return self._active
 
     @property
@@ -73,7 +68,7 @@ class Session:
     @property
     def fault(self) -> Message | None:
         workspace = self._temporary or self._active
-        return workspace.fault if isinstance(workspace, Workspace) else None
+        return workspace.fault if workspace else None
 
     @property
     def temporary(self) -> bool:
@@ -103,18 +98,17 @@ class Session:
 
     def lose_data(self, lost: Message, lasting: bool = True) -> None:
         """The active data can no longer be trusted: for good, or for as long as TEMPORARY holds."""
-        if not isinstance(self._active, Workspace):
-            self._active = Workspace("no data", 0)
+        self._active = self._active or Workspace("no data", 0)
         for workspace in filter(None, [self._temporary, self._active if lasting or not self._temporary else None]):
             workspace.fault = workspace.fault or lost
         self.program = Program(self.program.line)
 
-    def lose_file(self, file: str, lost: Lost) -> None:
+    def leave_unwritten(self, file: str, cause: str, lost: Lost | None = None) -> None:
+        """A file or dataset that a skipped or `lost` command would have written must not be read as it was before."""
         if fold(file) not in self.datasets:
-            self.files.saved.skip(self.files.full(file), f"line {self.program.line}", lost)
+            self.files.saved.skip(self.files.full(file), cause, lost)
         elif fold(file) != self.active_name:
-            self.datasets[fold(file)] = nothing = Workspace(file, 0)
-            nothing.fault = lost
+            self.datasets[fold(file)] = unfilled(cause, lost)
 
     @contextmanager
     def _losing_data(self, cause: str) -> Iterator[None]:
@@ -179,11 +173,12 @@ class Session:
             suffix = ".zsav" if fold(file).endswith(".zsav") else ".sav"
             self.files.saved.add(Saved(self.files.full(file), cursor, workspace, suffix))
 
-    def notify(self, code: str, level: Level, message: Words, *about: str) -> None:
-        self.output.notify(code, level, message, *about)
-
-    def skip(self, cursor: Cursor, what_happened: str, advice: Words = "") -> None:
-        self.output.skip(cursor, what_happened, advice)
-
     def skip_part(self, cursor: Cursor, part: str) -> None:
         self.skip(cursor, f"skipped {part}, which betaweight does not run")
+
+
+def unfilled(cause: str, lost: Lost | None = None) -> Workspace:
+    """A dataset that this command would have filled."""
+    nothing = Workspace("no data", 0)
+    nothing.fault = lost or Message.of(f"These data would have come from {cause}, which betaweight skips.")
+    return nothing

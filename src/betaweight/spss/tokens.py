@@ -93,9 +93,17 @@ def error_at(token: Token, problem: Words) -> LocatedError:
     return LocatedError(f"line {token.line.number}: " + problem, f"{shown}\n{marks}")
 
 
+def unclosed(opening: Token, name: str, closing: str) -> LocatedError:
+    return error_at(opening, f"{name} expected {closing} on a later line, but found the end of the file.")
+
+
 class Cursor:
-    def __init__(self, command: str, tokens: Sequence[Token], start: int = 0) -> None:
-        self.command = command
+    """`block` holds the lines that go with the command and are not syntax, as inline data."""
+
+    def __init__(
+        self, command: str, tokens: Sequence[Token], start: int = 0, block: Sequence[Line] | None = None
+    ) -> None:
+        self.command, self.block = command, block
         self.tokens = [*tokens, tokens[-1].followed_by("end", "")]
         self.position = start
 
@@ -176,13 +184,29 @@ class Cursor:
             if not self.take(","):
                 yield self.need_keyword(*keywords)
 
-    def parts(self) -> Iterator[None]:
+    def parts(self, needs_slash: bool = True) -> Iterator[None]:
         """Once for each part of a command whose parts a slash divides, as in RECODE. The caller reads the part."""
         self.take("/")
         yield
-        while self.take("/") and not self.done:
-            if not self.at("/"):
+        while not self.done and (self.at("/") or not needs_slash):
+            if not self.take("/", ",") or not (self.at_break or self.at(",")):
                 yield
+
+    def ahead(self, *subcommands: str) -> Iterator["Cursor"]:
+        """For each later one of these subcommands, a cursor at what follows its name. This cursor does not move."""
+        other = Cursor(self.command, self.tokens[:-1], self.position)
+        while not other.done:
+            if other.next().word == "/" and other.keyword(*subcommands):
+                other.take("=")
+                yield other
+
+    def part_before(self, end: int) -> "Cursor":
+        """A cursor that ends at this position, from which this one goes on."""
+        start, self.position = self.position, end
+        return Cursor(self.command, self.tokens[:end], start)
+
+    def pass_rest(self) -> None:
+        self.position = len(self.tokens) - 1
 
     def until_break(self, read: Callable[["Cursor"], T]) -> list[T]:
         """One or more items, with or without commas, to the end of the subcommand."""

@@ -1,12 +1,12 @@
 """A table with its numbers formatted, and their decimal points lined up."""
 
-from betaweight.caching import cached_property
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
+from betaweight.caching import cached_property
 from betaweight.report.document import Cell, Column, Interval, Number, Span, Spans, Table
 from betaweight.report.numbers import interval_ends, shared_decimals, telling_sizes
 from betaweight.report.writers.text import clean, runs

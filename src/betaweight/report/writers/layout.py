@@ -1,7 +1,7 @@
 """Fitting a table to a page: how wide each column is, and where a table that is too wide is split."""
 
-from functools import lru_cache
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 

@@ -1,10 +1,10 @@
 """Text that every writer needs in the same form."""
 
-from functools import cache, lru_cache
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache, lru_cache
 from itertools import count
 
 from betaweight.report.document import (

@@ -68,7 +68,7 @@ def end_if(cursor: Cursor, session: Session) -> None:
 def declare(cursor: Cursor, session: Session) -> None:
     """NUMERIC and STRING."""
     text, workspace = cursor.command == "STRING", session.workspace
-    while not cursor.done:
+    for _ in cursor.parts(needs_slash=False):
         names, form = lists.names(cursor), Format()
         if text or cursor.at("("):
             token, form = cursor.peek(1), cursor.bracketed(read_format)
@@ -76,7 +76,6 @@ def declare(cursor: Cursor, session: Session) -> None:
                 raise cursor.expected("a string format, such as A20" if text else "a numeric format", token)
         for name in names:
             declared(name, form, workspace)
-        cursor.take("/")
 
 
 def declared(name: str, form: Format, workspace: Workspace) -> Column:

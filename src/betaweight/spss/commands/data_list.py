@@ -1,7 +1,6 @@
 """DATA LIST, with its cases between BEGIN DATA and END DATA or in a file."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -14,40 +13,37 @@ from betaweight.spss.expressions import read_format
 from betaweight.spss.importing.layout import Field, Layout
 from betaweight.spss.importing.text_cases import read_cases
 from betaweight.spss.importing.text_files import read_text_file
+from betaweight.spss.reading import Reader, present, settings, whole
 from betaweight.spss.session import Session
-from betaweight.spss.tokens import Cursor, Line, error_at
+from betaweight.spss.tokens import Cursor, error_at
 
 _LAST_COLUMN = 10**6
 
 
-def data_list(cursor: Cursor, session: Session, inline: Sequence[Line] | None) -> None:
-    layout, file = Layout(), None
-    while not cursor.take("/"):
-        if not cursor.keyword_ahead(_OPTIONS):
-            raise cursor.expected("FREE, LIST, FIXED, FILE, RECORDS, SKIP, or '/' before the variables")
-        option = cursor.need_keyword(*_OPTIONS)
-        cursor.take("=")
-        if option == "FILE":
-            file = None if cursor.take("INLINE") else session.files.named(cursor)
-        elif option == "ENCODING":
-            layout.code_page = read_code_page(cursor)
-        elif option == "RECORDS":
-            layout.records = cursor.integer(1, 10_000)
-        elif option == "SKIP":
-            layout.skip = cursor.integer(0, 10**9)
-        elif option in ("FREE", "LIST", "FIXED"):
-            layout.arrangement, layout.delimiters = option, "".join(cursor.each_bracketed(_delimiter))
+def data_list(cursor: Cursor, session: Session) -> None:
+    def arranged(word: str) -> Reader:
+        return lambda cursor: (word, "".join(cursor.each_bracketed(_delimiter)))
+
+    arrangements = {word: arranged(word) for word in ("FREE", "LIST", "FIXED")}
+    asked = settings(
+        **arrangements,
+        FILE=lambda cursor: None if cursor.take("INLINE") else session.files.named(cursor),
+        RECORDS=whole(1, 10_000),
+        SKIP=whole(0, 10**9),
+        ENCODING=read_code_page,
+        **dict.fromkeys(("TABLE", "NOTABLE"), present),
+    )(cursor)
+    cursor.need("/")
+    layout = Layout(records=asked.get("RECORDS", 1), skip=asked.get("SKIP", 0), code_page=asked.get("ENCODING"))
+    layout.arrangement, layout.delimiters = next((asked[word] for word in arrangements if word in asked), ("FIXED", ""))
     (_fixed_fields if layout.arrangement == "FIXED" else _free_fields)(cursor, layout)
-    if file:
+    if file := asked.get("FILE"):
         session.open(read_text_file(file, layout, session))
-    elif inline is None:
+    elif (inline := cursor.block) is None:
         raise cursor.error("DATA LIST expected FILE, or BEGIN DATA on a later line, but found neither.")
     else:
         lines, first = pl.Series([line.text for line in inline], dtype=pl.String), inline[0].number if inline else 1
         session.open(read_cases(lines, layout, session.files.syntax.name, session, first))
-
-
-_OPTIONS = ("FREE", "LIST", "FIXED", "FILE", "RECORDS", "SKIP", "ENCODING", "TABLE", "NOTABLE")
 
 
 def _delimiter(cursor: Cursor) -> str:
@@ -72,12 +68,9 @@ def _fixed_fields(cursor: Cursor, layout: Layout) -> None:
             first, names = cursor.peek(), lists.names(cursor)
             places = _fortran_places(cursor, column) if cursor.take("(") else _column_places(cursor, len(names))
             if len(places) != len(names):
-                raise error_at(
-                    first, f"DATA LIST expected {len(names)} formats for these names, but found {len(places)}."
-                )
-            layout.fields += [
-                Field(name, form, record, start) for name, (start, form) in zip(names, places, strict=True)
-            ]
+                raise error_at(first, f"DATA LIST expected {len(names)} formats here, but found {len(places)}.")
+            for name, (start, form) in zip(names, places, strict=True):
+                layout.fields.append(Field(name, form, record, start))
             column = places[-1][0] + places[-1][1].width
             cursor.take(",")
         if not cursor.take("/"):

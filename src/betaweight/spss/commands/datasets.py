@@ -3,7 +3,7 @@
 from betaweight.spss.data_files import read_code_page
 from betaweight.spss.file_paths import is_absolute
 from betaweight.spss.reading import Reader, ignored, one_of, read_subcommands
-from betaweight.spss.session import Session
+from betaweight.spss.session import Session, unfilled
 from betaweight.spss.tokens import Cursor
 from betaweight.spss.workspace import Workspace, fold
 
@@ -31,9 +31,7 @@ def file_handle(cursor: Cursor, session: Session) -> None:
 def dataset(cursor: Cursor, session: Session) -> None:
     """DATASET NAME, ACTIVATE, COPY, DECLARE and CLOSE."""
     action = cursor.command.removeprefix("DATASET ")
-    typed = (
-        cursor.next().typed if action == "CLOSE" and cursor.at("ALL", "*") else cursor.name("a dataset's name").typed
-    )
+    typed = (action == "CLOSE" and cursor.take("ALL", "*")) or cursor.name("a dataset's name").typed
     name, datasets = fold(typed), session.datasets
     if cursor.keyword("WINDOW"):
         ignored(cursor)
@@ -44,7 +42,7 @@ def dataset(cursor: Cursor, session: Session) -> None:
         session.close([name])
         datasets[name] = session.permanent.copy()
     elif action == "DECLARE":
-        datasets.setdefault(name, f"the command that fills {typed}, declared on line {cursor.line}")
+        datasets.setdefault(name, unfilled(f"the command that fills {typed}, declared on line {cursor.line}"))
     elif action == "CLOSE":
         session.close(list(datasets) if name == "all" else [session.active_name if name == "*" else name])
     elif name in datasets:

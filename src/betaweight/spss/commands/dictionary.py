@@ -1,6 +1,7 @@
 """Commands that change what is known of variables, and not their values. They take effect at once."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from betaweight.spss import lists
 from betaweight.spss.expressions import read_format
@@ -17,8 +18,7 @@ def _lists(cursor: Cursor, session: Session) -> Iterator[list[Column]]:
     As in SPSS, an unknown name does not stop the run, since a label or format changes no number.
     """
     workspace, unknown = session.workspace, []
-    cursor.take("/")
-    while True:
+    for _ in cursor.parts(needs_slash=False):
         columns: list[Column] = []
         while True:
             ends = [cursor.peek(), *([cursor.peek(2)] if cursor.peek(1).word == "TO" else [])]
@@ -31,10 +31,6 @@ def _lists(cursor: Cursor, session: Session) -> Iterator[list[Column]]:
             if not (cursor.at_name or cursor.at("ALL")):
                 break
         yield columns
-        while cursor.take("/", ","):
-            pass
-        if cursor.done:
-            break
     if unknown:
         session.skip(cursor, f"was skipped for {listing(unknown)}, which the data do not have")
 
@@ -95,27 +91,20 @@ def formats(cursor: Cursor, session: Session) -> None:
 
 
 def missing_values(cursor: Cursor, session: Session) -> None:
-    cursor.take("/")
-    while True:
-        columns, items = lists.variables(cursor, session.workspace), []
+    for _ in cursor.parts(needs_slash=False):
+        columns = lists.variables(cursor, session.workspace)
         lists.refuse_spoiled(columns, cursor)
-        cursor.need("(")
-        kind: Type = "text" if cursor.peek().kind == "text" else "number"
-        if not cursor.at(")") and columns and all(column.type != kind for column in columns):
+        if not cursor.at("("):
+            raise cursor.expected("'('")
+        kind: Type = "text" if cursor.peek(1).kind == "text" else "number"
+        if columns and all(column.type != kind for column in columns):
             kind = columns[0].type
-        while not cursor.take(")"):
-            items.append(lists.value_or_range(cursor, kind))
-            cursor.take(",")
+        items = cursor.each_bracketed(partial(lists.value_or_range, kind=kind))
+        values = tuple(item for item in items if not isinstance(item, lists.Range))
+        ranges = tuple((item.low, item.high) for item in items if isinstance(item, lists.Range))
         for column in columns:
             if column.type == kind or not items:  # ALL and TO may take in strings along with the numbers
-                session.workspace.change(
-                    column,
-                    missing_values=tuple(item for item in items if not isinstance(item, lists.Range)),
-                    missing_ranges=tuple((item.low, item.high) for item in items if isinstance(item, lists.Range)),
-                )
-        cursor.take("/", ",")
-        if cursor.done:
-            return
+                session.workspace.change(column, missing_values=values, missing_ranges=ranges)
 
 
 def rename_variables(cursor: Cursor, session: Session) -> None:

@@ -18,14 +18,14 @@ def get(cursor: Cursor, session: Session) -> None:
     cursor.take("=")
     file = session.files.named(cursor)
     session.put_aside()
+    code_page = next(map(read_code_page, cursor.ahead("ENCODING")), None)  # it is needed first, wherever it stands
     try:
-        workspace = opened(file, _code_page_ahead(cursor), session)
+        workspace = opened(file, code_page, session)
     except NeverWritten as error:
         # Often only other skipped commands use it. So the fault waits for one that does need the data.
         session.lose_data(error.message)
         session.skip(cursor, "opened no data", error.message)
-        while not cursor.done:
-            cursor.next()
+        cursor.pass_rest()
         return
     workspace.filter, workspace.split = None, ()
     others = dict.fromkeys(("MAP", "ENCODING", "TYPE", "FORMATS"), ignored)
@@ -44,20 +44,8 @@ def reshaping(workspace: Workspace) -> dict[str, Reader]:
     }
 
 
-def _code_page_ahead(cursor: Cursor) -> str | None:
-    """ENCODING is needed before the file is read, wherever it stands."""
-    ahead = Cursor(cursor.command, cursor.tokens[:-1], cursor.position)
-    while not ahead.done:
-        if ahead.next().word == "/" and ahead.keyword("ENCODING"):
-            ahead.take("=")
-            return read_code_page(ahead)
-    return None
-
-
 def opened(file: str, code_page: str | None, session: Session) -> Workspace:
     files, dataset = session.files, session.datasets.get(fold(file))
-    if isinstance(dataset, str):
-        raise InputError(f"These data would have come from {dataset}, which betaweight skips.")
     if dataset and dataset.fault:
         raise InputError(dataset.fault)
     if dataset:

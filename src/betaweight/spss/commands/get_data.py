@@ -7,34 +7,23 @@ from betaweight.expressions.functions.formats import Format
 from betaweight.spss import lists
 from betaweight.spss.data_files import read_code_page
 from betaweight.spss.expressions import read_format
-from betaweight.spss.importing.layout import Field, Layout, Sheet
+from betaweight.spss.importing.layout import Field, Layout
 from betaweight.spss.importing.sheets import read_sheet
 from betaweight.spss.importing.text_files import read_text_file
-from betaweight.spss.reading import (
-    Asked,
-    Reader,
-    one_of,
-    present,
-    read_subcommands,
-    settings,
-    whole,
-    yes_or_no,
-)
+from betaweight.spss.reading import Asked, Reader, one_of, present, read_subcommands, settings, whole, yes_or_no
 from betaweight.spss.session import Session
 from betaweight.spss.tokens import Cursor
 
 
 def get_data(cursor: Cursor, session: Session) -> None:
-    asked = read_subcommands(
-        cursor, {"TYPE": one_of("TXT", "XLS", "XLSX", "XLSM", "ODS"), "FILE": session.files.named} | _READERS
-    )
+    asked = read_subcommands(cursor, {"FILE": session.files.named, **_READERS})
     is_text = asked.get("TYPE") == "TXT"
     for needed in ("TYPE", "FILE", *(["VARIABLES"] if is_text else [])):
         if not asked.get(needed):
             raise cursor.expected(f"/{needed}")
     file, layout = asked["FILE"], _layout(asked, cursor)
     session.put_aside()
-    session.open(read_text_file(file, layout, session) if is_text else read_sheet(file, _sheet(asked), layout, session))
+    session.open(read_text_file(file, layout, session) if is_text else read_sheet(file, asked, layout, session))
 
 
 def _layout(asked: Asked, cursor: Cursor) -> Layout:
@@ -63,14 +52,6 @@ def _layout(asked: Asked, cursor: Cursor) -> Layout:
         skip=asked.get("FIRSTCASE", 1) - 1,
         most=asked.get("IMPORTCASES"),
         code_page=asked.get("ENCODING"),
-    )
-
-
-def _sheet(asked: Asked) -> Sheet:
-    which, (rows, columns) = asked.get("SHEET", {}), asked.get("CELLRANGE") or (None, None)
-    has_names, skips_hidden = asked.get("READNAMES") != "OFF", asked.get("HIDDEN", False)
-    return Sheet(
-        which.get("NAME"), which.get("INDEX"), rows, columns, has_names, skips_hidden, asked.get("ASSUMEDSTRWIDTH")
     )
 
 
@@ -128,6 +109,7 @@ def _fields(cursor: Cursor) -> list[Field]:
 
 
 _READERS: dict[str, Reader] = {
+    "TYPE": one_of("TXT", "XLS", "XLSX", "XLSM", "ODS"),
     "SHEET": settings(NAME=Cursor.text, INDEX=whole(1, 10**6)),
     "CELLRANGE": _unless("FULL", "RANGE", _cell_range),
     "READNAMES": one_of("ON", "OFF"),

@@ -14,7 +14,7 @@ from betaweight.spss.workspace import fold
 
 def vector(cursor: Cursor, session: Session) -> None:
     """`v = a TO b` names variables that exist, and `v w(4, F2)` makes v1 to v4 and w1 to w4."""
-    while not cursor.done:
+    for _ in cursor.parts(needs_slash=False):
         names = lists.names(cursor)
         if len(names) == 1 and cursor.take("="):
             elements = {names[0]: lists.variables(cursor, session.workspace)}
@@ -25,7 +25,6 @@ def vector(cursor: Cursor, session: Session) -> None:
                 name: [declared(f"{name}{at + 1}", form, session.workspace) for at in range(length)] for name in names
             }
         session.program.vectors |= {fold(name): [each.key for each in columns] for name, columns in elements.items()}
-        cursor.take("/")
 
 
 def _length_and_format(cursor: Cursor) -> tuple[int, Format]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 
 import polars as pl
 
@@ -146,16 +147,11 @@ def count(cursor: Cursor, session: Session) -> None:
 
 def autorecode(cursor: Cursor, session: Session) -> None:
     workspace = session.workspace
-    cursor.take("/")
-    if cursor.peek(1).word == "=" or not workspace.find(cursor.peek().typed):
-        cursor.keyword("VARIABLES")
-        cursor.take("=")
-    end = next((at for at, token in enumerate(cursor.tokens) if token.word == "INTO"), None)
-    if end and cursor.tokens[end - 1].word != "/":
-        cursor.tokens.insert(end, cursor.tokens[end].respelled("symbol", "/"))
-    sources = lists.variables(cursor, workspace)
-    cursor.take("/")
-    cursor.need("INTO")
+    into = next((at for at, token in enumerate(cursor.tokens) if token.word == "INTO"), -1)  # it may lack its slash
+    readers = {"VARIABLES": partial(lists.variables, workspace=workspace)}
+    if into < 0 or not (sources := read_subcommands(cursor.part_before(into), readers, workspace).get("VARIABLES")):
+        raise cursor.error("AUTORECODE expected variables, and then INTO and a new name for each.")
+    cursor.next()
     cursor.take("=")
     names = lists.names_for(sources, cursor)
     flags = dict.fromkeys(("DESCENDING", "PRINT", "GROUP"), present)

@@ -8,7 +8,7 @@ from betaweight import limits
 from betaweight.spss import lists
 from betaweight.spss.command_splitter import Command
 from betaweight.spss.session import Session
-from betaweight.spss.tokens import Cursor, Token, error_at
+from betaweight.spss.tokens import Cursor, Token, error_at, unclosed
 from betaweight.spss.workspace import fold, shown
 
 Words = Sequence[tuple[str, str]]  # the kind and the text of each token that takes a stand-in's place
@@ -35,11 +35,9 @@ def _body(opening: Command, following: Iterator[Command]) -> Iterator[Command]:
         if depth == 0:
             return
         if depth > limits.NESTING:
-            raise error_at(
-                command.tokens[0], f"DO REPEAT is nested more than {limits.NESTING} deep, which is the limit."
-            )
+            raise command.cursor().error(f"DO REPEAT is nested more than {limits.NESTING} deep, which is the limit.")
         yield command
-    raise error_at(opening.tokens[0], "DO REPEAT expected END REPEAT on a later line, but found the end of the file.")
+    raise unclosed(opening.tokens[0], "DO REPEAT", "END REPEAT")
 
 
 def _stand_ins(cursor: Cursor, session: Session) -> dict[str, list[Words]]:

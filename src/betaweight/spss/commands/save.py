@@ -12,16 +12,7 @@ from betaweight.spss.commands.settings import decimal_mark
 from betaweight.spss.conversion import as_text
 from betaweight.spss.data_files import read_code_page
 from betaweight.spss.file_paths import base_name
-from betaweight.spss.reading import (
-    Asked,
-    Reader,
-    ignored,
-    one_of,
-    present,
-    read_subcommands,
-    settings,
-    yes_or_no,
-)
+from betaweight.spss.reading import Asked, Reader, ignored, one_of, present, read_subcommands, settings, yes_or_no
 from betaweight.spss.saved_files import Saved
 from betaweight.spss.session import Session
 from betaweight.spss.tokens import Cursor, Lost

@@ -77,9 +77,7 @@ def aggregate(cursor: Cursor, session: Session) -> None:
         "BREAK": lambda cursor: [] if cursor.at_break else sort_keys(cursor, workspace),
         **dict.fromkeys(("DOCUMENT", "PRESORTED"), present),
     }
-    start = _first_summary(cursor)
-    asked = read_subcommands(Cursor(cursor.command, cursor.tokens[:start], cursor.position), readers)
-    cursor.position = start
+    asked = read_subcommands(cursor.part_before(_first_summary(cursor)), readers)
     summaries = [each for _ in cursor.parts() for each in _summaries(cursor, workspace, "MISSING" in asked)]
     cursor.finish()
     file, keys = asked.get("OUTFILE", "*"), asked.get("BREAK", [])
@@ -88,21 +86,12 @@ def aggregate(cursor: Cursor, session: Session) -> None:
         in_runs = "PRESORTED" in asked and not adds
         breaks = lists.distinct([column for column, _ in keys])
         cases = _grouped(workspace, breaks, in_runs)
-        found = (
-            cases.filter(workspace.analysed())
-            .group_by(_GROUP, maintain_order=True)
-            .agg(
-                *(pl.first(each.key) for each in breaks),
-                *(each.value.alias(str(at)) for at, each in enumerate(summaries)),
-            )
-        )
+        values = {str(at): each.value for at, each in enumerate(summaries)}
+        groups = cases.filter(workspace.analysed()).group_by(_GROUP, maintain_order=True)
+        found = groups.agg(*(pl.first(each.key) for each in breaks), **values)
         if adds:
-            _add(
-                summaries,
-                cases.select(_GROUP).join(found, _GROUP, "left", maintain_order="left"),
-                session,
-                asked.get("OVERWRITEVARS", False),
-            )
+            found = cases.select(_GROUP).join(found, _GROUP, "left", maintain_order="left")
+            _add(summaries, found, session, asked.get("OVERWRITEVARS", False))
             return
     if keys and not in_runs:
         found = found.sort(**ordering(keys))
@@ -159,9 +148,8 @@ def _summaries(cursor: Cursor, workspace: Workspace, columnwise: bool) -> Iterat
         if columnwise and function not in _COUNTS:
             value = pl.when(x.null_count() == 0).then(value)
         if function in _PICKS:
-            yield _Summary(
-                replace(source.variable, name=name, label=label or source.variable.label), source.width, value
-            )
+            variable = replace(source.variable, name=name, label=label or source.variable.label)
+            yield _Summary(variable, source.width, value)
         else:
             yield _Summary(Variable(name, label=label), None, value)
 
@@ -176,9 +164,7 @@ def _grouped(workspace: Workspace, breaks: Sequence[Column], in_runs: bool) -> p
     """Every case with its weight and group. Under PRESORTED a group ends wherever the values change."""
     weight = pl.col(workspace.weight) if workspace.weight else pl.lit(1.0)
     keys = [pl.col(column.key) for column in breaks] or [pl.lit(0)]
-    group = (
-        pl.when(KEPT).then(pl.struct(keys)).forward_fill().rle_id() if in_runs else pl.col("index").first().over(keys)
-    )
+    group = pl.when(KEPT).then(pl.struct(keys)).forward_fill().rle_id() if in_runs else pl.first("index").over(keys)
     return workspace.frame().with_row_index().with_columns(weight=weight, group=group)
 
 

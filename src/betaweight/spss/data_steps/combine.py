@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 
 import polars as pl
 
@@ -29,9 +30,7 @@ class _File:
 
 
 def combine(cursor: Cursor, session: Session) -> None:
-    start = _end_of_files(cursor)
-    files, by = _read_files(Cursor(cursor.command, cursor.tokens[:start], cursor.position), session)
-    cursor.position = start
+    files, by = _read_files(cursor.part_before(_end_of_files(cursor)), session)
     if all(file.is_table for file in files) or (not by and any(file.is_table for file in files)):
         raise cursor.error(f"{cursor.command} needs a /FILE, and /BY if it has a /TABLE.")
     rows = _stacked(files, by) if cursor.command == "ADD FILES" else _matched(files, by, session)
@@ -57,10 +56,8 @@ def combine(cursor: Cursor, session: Session) -> None:
 
 def _end_of_files(cursor: Cursor) -> int:
     """Where the subcommands begin that are about the result."""
-    for at, token in enumerate(cursor.tokens[1:], 1):
-        if cursor.tokens[at - 1].word == "/" and any(
-            abbreviates(token.word, word) for word in ("KEEP", "DROP", "FIRST", "LAST")
-        ):
+    for at, (slash, token) in enumerate(pairwise(cursor.tokens), 1):
+        if slash.word == "/" and any(abbreviates(token.word, word) for word in ("KEEP", "DROP", "FIRST", "LAST")):
             return at
     return len(cursor.tokens) - 1
 

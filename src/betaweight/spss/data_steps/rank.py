@@ -41,10 +41,7 @@ class _Ties(NamedTuple):
 def rank(cursor: Cursor, session: Session) -> None:
     workspace = session.workspace
     readers: dict[str, Reader] = {
-        "VARIABLES": lambda cursor: (
-            sort_keys(cursor, workspace),
-            lists.variables(cursor, workspace) if cursor.take("BY") else [],
-        ),
+        "VARIABLES": lambda cursor: (sort_keys(cursor, workspace), lists.after("BY", cursor, workspace)),
         "TIES": one_of("MEAN", "LOW", "HIGH", "CONDENSE"),
         "FRACTION": one_of(*_OFFSETS),
         "PRINT": lambda cursor: cursor.take("YES", "NO"),

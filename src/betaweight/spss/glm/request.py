@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import combinations
 from typing import NamedTuple
 
 from betaweight import limits
@@ -19,7 +19,7 @@ from betaweight.spss.reading import (
     whole,
 )
 from betaweight.spss.session import Session
-from betaweight.spss.tokens import Cursor, Token, abbreviates, error_at
+from betaweight.spss.tokens import Cursor, error_at
 from betaweight.spss.workspace import Column
 
 # Each keyword, with the statistic that it saves and that column's label.
@@ -90,20 +90,17 @@ class Request:
         return word in self.asked.get("PRINT", ())
 
 
-def is_univariate(tokens: Sequence[Token]) -> bool:
+def is_univariate(cursor: Cursor, session: Session) -> bool:
     """Whether it has one outcome, and neither random factors nor repeated measures."""
-    after_outcome = [token.word for token in tokens[2:3]]
-    subcommands = [token.word for before, token in pairwise(tokens) if before.word == "/"]
-    is_beyond = any(abbreviates(word, each) for word in subcommands for each in _BEYOND)
-    return after_outcome in ([], ["BY"], ["WITH"], ["/"]) and not is_beyond
+    return cursor.peek(1).word in ("", "BY", "WITH", "/") and not any(cursor.ahead(*_BEYOND))
 
 
 class RequestReader:
     def __init__(self, cursor: Cursor, session: Session) -> None:
         self.cursor, self.session, self.workspace = cursor, session, session.workspace
         self.outcome = lists.variable(cursor, self.workspace, "number")
-        self.factors = lists.distinct(lists.variables(cursor, self.workspace)) if cursor.take("BY") else []
-        self.covariates = lists.numbers(cursor, self.workspace) if cursor.take("WITH") else []
+        self.factors = lists.after("BY", cursor, self.workspace)
+        self.covariates = lists.after("WITH", cursor, self.workspace, "number")
         listed = [self.outcome, *self.factors, *self.covariates]
         if len(lists.distinct(listed)) < len(listed):
             raise cursor.error("A variable can be only one of the outcome, a factor and a covariate. List it once.")

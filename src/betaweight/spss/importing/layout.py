@@ -26,14 +26,3 @@ class Layout:
     skip: int = 0
     most: int | None = None
     code_page: str | None = None
-
-
-@dataclass
-class Sheet:
-    name: str | None = None
-    index: int | None = None
-    rows: range | None = None  # counted from 1, with the row of names
-    columns: range | None = None
-    has_names: bool = True
-    skips_hidden: bool = False
-    text_width: int | None = None

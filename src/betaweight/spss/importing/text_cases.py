@@ -1,7 +1,7 @@
 """Cutting lines of text into cases and values."""
 
 import re
-from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 
@@ -56,22 +56,14 @@ def _delimited(lines: pl.Series, first: int, layout: Layout, source: str, sessio
         flat = [(at, value) for at, values in rows for value in values]
         rows = [(flat[at][0], [value for _, value in flat[at : at + width]]) for at in range(0, len(flat), width)]
     schema = {f"{at}": pl.String for at in range(width)}
+    counts = [len(values) if len(values) < width or any(values[width:]) else None for _, values in rows]  # if uneven
     cases = pl.DataFrame([(values + [""] * width)[:width] for _, values in rows], schema, orient="row").with_columns(
-        line=pl.Series([at for at, _ in rows], dtype=pl.UInt32),
-        count=pl.Series(
-            [len(values) if len(values) < width or any(values[width:]) else None for _, values in rows], dtype=pl.Int64
-        ),
+        line=pl.Series([at for at, _ in rows], dtype=pl.UInt32), count=pl.Series(counts, dtype=pl.Int64)
     )
     if plain.any():
         text = ("\n" + lines.filter(plain).str.join("\n").item()).encode()  # a byte-order mark would be dropped
-        cut = pl.read_csv(
-            text,
-            has_header=False,
-            skip_lines=1,
-            schema=schema,
-            separator=layout.delimiters,
-            quote_char=layout.quotes or None,
-        )
+        marks: dict[str, Any] = {"separator": layout.delimiters, "quote_char": layout.quotes or None}
+        cut = pl.read_csv(text, has_header=False, skip_lines=1, schema=schema, **marks)
         cut = cut.fill_null("").with_columns(line=plain.arg_true())
         cases = pl.concat([cases, cut], how="diagonal").sort("line") if rows else cut.with_columns(count=None)
     cases = cases[: layout.most]
@@ -91,14 +83,8 @@ def _delimited(lines: pl.Series, first: int, layout: Layout, source: str, sessio
 def _is_plain(lines: pl.Series, layout: Layout) -> pl.Series:
     """Which lines are each one whole case by the usual rules of CSV."""
     marks = layout.delimiters + layout.quotes
-    if (
-        layout.arrangement == "FREE"
-        or _merges(layout)
-        or len(layout.delimiters) > 1
-        or len(marks) > 2
-        or not marks.isascii()
-        or "\n" in marks
-    ):
+    are_usual = len(layout.delimiters) == 1 and len(marks) <= 2 and marks.isascii() and "\n" not in marks
+    if layout.arrangement == "FREE" or _merges(layout) or not are_usual:
         return pl.repeat(False, len(lines), eager=True)
     line, mark, quote = pl.first(), pl.escape_regex(layout.delimiters), pl.escape_regex(layout.quotes)
     plain = line.str.contains(r"\S")
@@ -106,11 +92,8 @@ def _is_plain(lines: pl.Series, layout: Layout) -> pl.Series:
         value = f"(?:[^{mark}{quote}]*|(?:{quote}[^{quote}]*{quote})+)"
         plain &= line.str.contains(f"^{value}(?:{mark}{value})*$")
         line = line.str.replace_all(f"{quote}[^{quote}]*{quote}", "")
-    return (
-        lines.to_frame()
-        .select(plain & (line.str.count_matches(layout.delimiters, literal=True) == len(layout.fields) - 1))
-        .to_series()
-    )
+    is_whole = line.str.count_matches(layout.delimiters, literal=True) == len(layout.fields) - 1
+    return lines.to_frame().select(plain & is_whole).to_series()
 
 
 def _rows(
@@ -120,26 +103,20 @@ def _rows(
     rows, taken_in = list[_Row](), list[int]()
     for at, text in zip(places, lines.gather(places), strict=True):
         if text.strip() and not (taken_in and at <= taken_in[-1]):
-            values, taken = _values(text, pattern, layout), 1
-            if len(layout.quotes) == 1 and text.count(layout.quotes) % 2:
-                values, taken = _with_line_breaks(lines[at : at + _LINES_IN_QUOTES].to_list(), layout, pattern) or (
-                    values,
-                    1,
-                )
+            values, taken = _case_at(at, text, lines, layout, pattern)
             rows.append((at, values))
             taken_in += range(at + 1, at + taken)
     return rows, taken_in
 
 
-def _with_line_breaks(lines: Sequence[str], layout: Layout, pattern: re.Pattern[str]) -> tuple[list[str], int] | None:
-    """A case whose quoted value goes on over several lines, and their count, if that makes exactly one case."""
-    quotes = 0
-    for taken, line in enumerate(lines, 1):
-        quotes += line.count(layout.quotes)
-        if quotes % 2 == 0:
-            values = _values("\n".join(lines[:taken]), pattern, layout)
-            return (values, taken) if len(values) == len(layout.fields) else None
-    return None
+def _case_at(at: int, text: str, lines: pl.Series, layout: Layout, pattern: re.Pattern[str]) -> tuple[list[str], int]:
+    """Its values, and the lines that it takes. A quoted value goes on over several if that makes exactly one case."""
+    if len(layout.quotes) == 1 and text.count(layout.quotes) % 2:
+        following = lines[at + 1 : at + _LINES_IN_QUOTES].to_list()
+        more = next((count for count, line in enumerate(following, 1) if line.count(layout.quotes) % 2), 0)
+        if len(values := _values("\n".join([text, *following[:more]]), pattern, layout)) == len(layout.fields):
+            return values, 1 + more
+    return _values(text, pattern, layout), 1
 
 
 def _merges(layout: Layout) -> bool:

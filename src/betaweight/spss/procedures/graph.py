@@ -19,7 +19,7 @@ _OTHERS = ("BAR", "LINE", "PIE", "HILO", "ERRORBAR", "PARETO", "INTERVAL", "TEMP
 _TEXTS = ("TITLE", "SUBTITLE", "FOOTNOTE")
 
 
-class _Chart(NamedTuple):
+class Chart(NamedTuple):
     kind: str
     variables: list[Column]
     pairs: Sequence[tuple[Column, Column]] = ()  # across, and up
@@ -42,19 +42,24 @@ def graph(cursor: Cursor, session: Session) -> None:
             raise cursor.expected("a chart, such as /SCATTERPLOT or /HISTOGRAM")
         with session.reading_cases():
             return
+    draw(charts, asked, cursor, session)
+
+
+def draw(charts: Sequence[Chart], asked: Asked, cursor: Cursor, session: Session) -> None:
+    """`asked` holds the subcommands of GRAPH."""
     panels = [column for side in ("ROWVAR", "COLVAR") for column in asked.get("PANEL", {}).get(side, ())]
     columns = [*panels, *(column for chart in charts for column in (*chart.variables, *chart.markers))]
     missing, plots = asked.get("MISSING", ()), partial(_plots, charts, panels, asked)
     run_procedure(cursor, session, "Graph", columns, missing, lambda cases: iter([partial(plots, cases)]))
 
 
-def _histogram(session: Session, cursor: Cursor) -> list[_Chart]:
+def _histogram(session: Session, cursor: Cursor) -> list[Chart]:
     kind = "NORMAL" if cursor.each_bracketed(one_of("NORMAL")) else "HISTOGRAM"
     cursor.take("=")
-    return [_Chart(kind, [column]) for column in lists.numbers(cursor, session.workspace)]
+    return [Chart(kind, [column]) for column in lists.numbers(cursor, session.workspace)]
 
 
-def _scatterplot(session: Session, cursor: Cursor) -> list[_Chart]:
+def _scatterplot(session: Session, cursor: Cursor) -> list[Chart]:
     kind = cursor.bracketed(one_of("BIVARIATE", "OVERLAY", "MATRIX", "XYZ")) if cursor.at("(") else "BIVARIATE"
     cursor.take("=")
     if kind == "XYZ":
@@ -72,10 +77,10 @@ def _scatterplot(session: Session, cursor: Cursor) -> list[_Chart]:
             session.skip_part(cursor, "the labels of cases")
         else:
             markers.append(column)
-    return [_Chart(kind, [*across, *up], pairs, markers)]
+    return [Chart(kind, [*across, *up], pairs, markers)]
 
 
-def _plots(charts: Sequence[_Chart], panels: Sequence[Column], asked: Asked, cases: Cases) -> Iterator[Block]:
+def _plots(charts: Sequence[Chart], panels: Sequence[Column], asked: Asked, cases: Cases) -> Iterator[Block]:
     title = ": ".join(" ".join(asked[word]) for word in _TEXTS[:2] if word in asked)
     for chart in charts:
         listwise = () if "VARIABLEWISE" in asked.get("MISSING", ()) else chart.variables
@@ -88,7 +93,7 @@ def _plots(charts: Sequence[_Chart], panels: Sequence[Column], asked: Asked, cas
         yield Paragraph(" ".join(asked["FOOTNOTE"]), small=True)
 
 
-def _figures(chart: _Chart, cases: Cases) -> Iterator[Figure]:
+def _figures(chart: Chart, cases: Cases) -> Iterator[Figure]:
     from betaweight.report.plots import scatterplots, variables
 
     def clouds(columns: Sequence[Column], name: str = "") -> list[scatterplots.Points]:
