@@ -268,7 +268,7 @@ def test_the_chart_builders_scatterplot_is_that_of_graph(run):
         (chart("point(position(x_*y_))\n  ELEMENT: line(position(smooth.loess(x_*y_)))"), 1, "the lines"),
         (chart("point(position(x_*y_))", "  TRANS: y_=eval(y_ * 2)\n"), 0, "was skipped"),
         (chart("point(position(x_*y_))", variables='x MEAN(y)[name="y"]'), 0, "was skipped"),
-        (chart("point(position(arm_*y_))"), 0, "was skipped"),
+        ("ALTER TYPE arm (A8).\n" + chart("point(position(arm_*y_))"), 0, "was skipped"),
         (chart("line(position(x_*y_))"), 0, "was skipped"),
     ],
 )
