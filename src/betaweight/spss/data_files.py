@@ -69,7 +69,7 @@ class DataFiles:
         self.syntax, self.data, self.options, self.opened = syntax, data, options, opened
         self.data_path = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
         self.inputs = [syntax, *([self.data_path] if self.data_path else [])]
-        self.saved = SavedFiles(syntax.parent, save_folder, self.output)
+        self.saved = SavedFiles(syntax.parent, save_folder, self.output, offered=opened is None)
         self.folder = ""  # from CD
         self.handles: dict[str, str] = {}
         self.code_pages: dict[str, str | None] = {}  # of the files of FILE HANDLE

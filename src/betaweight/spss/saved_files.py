@@ -43,7 +43,9 @@ class Unwritten(NamedTuple):
 
 
 class SavedFiles:
-    def __init__(self, home: Path, folder: Path | None, output: Output) -> None:
+    def __init__(self, home: Path, folder: Path | None, output: Output, offered: bool = True) -> None:
+        """`offered` says whether the user could have named a folder."""
+        self._offered = offered
         self._home, self._folder, self._output = home, folder, output
         self._files: dict[tuple[str, ...], Saved | Unwritten] = {}
 
@@ -51,7 +53,8 @@ class SavedFiles:
         name, key = file_paths.parts(saved.file)[-1], file_paths.identity(saved.file, self._home)
         earlier = self._files.pop(key, None)
         if self._folder is None and saved.suffix:
-            advice = "To have it written, name a folder with " + named("save_folder") + "."
+            remedy = "name a folder with " + named("save_folder") if self._offered else "use the command line"
+            advice = "To have it written, " + remedy + "."
             self._output.skip(saved.cursor, f"did not write {name}", advice)
         elif self._folder and isinstance(earlier, Saved) and earlier.suffix:
             self._output.skip(earlier.cursor, f"was skipped, because line {saved.cursor.line} saves {name} again")
