@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import fields, replace
 from typing import Any, TypeVar, cast
 
-from betaweight.report.document import Block, Column, Document, Option, Row, Span, Spans, option_span, spans
+from betaweight.report.document import Block, Column, Document, Interval, Number, Option, Row, Span, Spans, option_span, spans
 from betaweight.wording.messages import Message, Named, Remedy, Voice
 from betaweight.wording.voices import COMMAND_LINE
 
+_PLAIN = (str, float, int, Number, Interval, type(None))
 T = TypeVar("T")
 Reword = Callable[[Named | Remedy], Span]
 
@@ -22,7 +23,9 @@ def reworded(content: T, reword: Reword) -> T:
 
 
 def _reworded(content: Any, reword: Reword) -> Any:
-    if content is None or isinstance(content, str | float):
+    if isinstance(content, _PLAIN):
+        return content
+    if isinstance(content, Row) and all(isinstance(cell, _PLAIN) for cell in content.cells):  # nearly all are
         return content
     if isinstance(content, Option):
         return reword(content.part)
