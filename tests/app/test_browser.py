@@ -8,65 +8,12 @@ import zipfile
 import docx
 import polars as pl
 import pytest
+from app.clicking import button, choose, click, download, enter, expect, table, tick, unfold, upload, variable
 from app.driving import settle
 
 from betaweight import example, progress
 from betaweight.cli import execute
-
-expect = pytest.importorskip("playwright.sync_api", reason="The app's browser tests need Playwright.").expect
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def click(page, name):
-    button(page, name).click()
-    settle(page)
-
-
-def variable(page, name):
-    return page.locator(f"#variables [data-name='{name}']")
-
-
-def tick(page, *names):
-    for name in names:
-        variable(page, name).click()
-
-
-def choose(page, *names):
-    for name in names:
-        variable(page, name).dblclick()
-    settle(page)
-
-
-def enter(page, label, text):
-    page.get_by_label(label, exact=True).fill(text)
-    page.keyboard.press("Enter")
-    settle(page)
-
-
-def unfold(page, title):
-    page.locator("summary", has_text=title).click()
-
-
-def upload(page, *paths, by="#open"):
-    with page.expect_file_chooser() as chooser:
-        page.click(by)
-    chooser.value.set_files(paths)
-    settle(page)
-
-
-def download(page, folder, *clicks):
-    with page.expect_download() as pending:
-        for each in clicks:
-            button(page, each).click()
-    pending.value.save_as(path := folder / pending.value.suggested_filename)
-    return path
-
-
-def table(page, key):
-    return page.locator(f".bw-table[data-key={key}]")
+from betaweight.report.reproduce import command
 
 
 def word_tables(path):
@@ -116,8 +63,10 @@ def test_sav_file_through_a_hierarchical_model_to_word(page, bench, tmp_path, ca
     assert float(row.locator("td").first.inner_text().replace("−", "-")) == pytest.approx(city["b"], abs=0.005)
 
     click(page, "Code")
-    command, python = page.locator("#reproduce pre").all_inner_texts()
-    assert from_command(capsys, *shlex.split(command.replace("\\\n", ""))[1:]) == [expected]
+    shown, *_, python = page.locator("#reproduce pre").all_inner_texts()
+    assert shown == command(bench.run.spec, data.name)
+    typed = command(bench.run.spec, data.name, "posix").replace("\\\n", "")
+    assert from_command(capsys, *shlex.split(typed)[1:]) == [expected]
     assert '"my study.sav"' in python
     assert from_command(capsys, "run", download(page, tmp_path, "Save")) == [expected]
     cases = pl.read_csv(download(page, tmp_path, "Download", "CSV .csv"))

@@ -2,10 +2,9 @@
 
 import polars as pl
 import pytest
+from app.clicking import button, choose, click, enter, expect, table, unfold, upload
 from app.driving import settle
-from app.test_browser import button, choose, click, enter, table, unfold, upload
 
-expect = pytest.importorskip("playwright.sync_api", reason="The app's browser tests need Playwright.").expect
 LONG = "How_often_in_the_last_two_weeks_did_you_feel_"
 
 

@@ -1,18 +1,13 @@
 """From answers in words to a moderated mediation, without typing a formula. Python referees the numbers."""
 
 import pytest
+from app.clicking import choose, click, enter, expect, pick, unfold, upload
 from app.driving import settle
-from app.test_browser import choose, click, enter, expect, unfold, upload
 
 import betaweight as bw
 from betaweight import example
 
 SURVEY = example.PATH.with_name("survey.csv")
-
-
-def pick(page, label, value):
-    page.get_by_label(label, exact=True).select_option(value)
-    settle(page)
 
 
 def test_answers_in_words_become_a_scale_with_a_mediator(page, bench):

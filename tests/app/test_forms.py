@@ -117,6 +117,8 @@ def test_each_way_to_compute(bench, tmp_path, how, names, fields, expected):
     assert 'id="preview"' in fill(bench, name="new", **fields)
     act(bench, "finish_form")
     assert column(bench, "new").to_list() == pytest.approx(expected)
+    act(bench, "open_form", kind="compute", name="new")
+    assert (bench.place.form.how, list(bench.place.form.ticked)) == (how, names)
 
 
 def test_recoding_merges_values_and_can_be_changed(survey):
@@ -128,6 +130,7 @@ def test_recoding_merges_values_and_can_be_changed(survey):
     expected = pl.read_csv(SURVEY)["o1"].replace_strict(AGREE, ['say "no"'] * 2 + [None, "yes", "yes"], default=None)
     assert column(survey, "o1_recoded").cast(pl.String).to_list() == expected.to_list()
     act(survey, "open_form", kind="compute", name="o1_recoded")
+    assert list(survey.place.form.new_values.values()) == ['say "no"', 'say "no"', "", "yes", "yes"]
     for old, new in zip(AGREE, "00011", strict=True):
         form(survey, "value", old=old, value=new)
     act(survey, "finish_form")
@@ -144,6 +147,8 @@ def test_recoding_tells_apart_codes_that_share_a_label(bench, tmp_path):
         form(bench, "value", old=old, value=new)
     act(bench, "finish_form")
     assert column(bench, "q_recoded").to_list() == [5, 0.5, -1]
+    act(bench, "open_form", kind="compute", name="q_recoded")
+    assert bench.place.form.new_values == {"No (1)": "5", "No (2)": "0.5", "Yes": "-1"}
 
 
 def test_a_definition_that_fails_changes_nothing(survey):
@@ -158,7 +163,7 @@ def test_a_definition_that_fails_changes_nothing(survey):
 def test_a_deleted_variable_leaves_the_model_unless_another_needs_it(survey):
     act(survey, "apply_remedy", changes=[["compute", ["bmi = weight / height^2", "big = cut(bmi, 30)"]]])
     act(survey, "choose", names=["recovery", "age", "big"], block=0)
-    act(survey, "set_reference", name="big", value="30 or more")
+    act(survey, "set_entry", option="reference", name="big", value="30 or more")
     assert survey.run.spec.reference == (("big", "30 or more"),)
     act(survey, "set_focus", value="big")
     assert "used by big" in refusal(survey, "remove_variable", name="bmi")

@@ -46,6 +46,7 @@ def test_the_next_start_offers_the_analysis_and_keeps_no_data(start, study):
     act(first, "choose", names=["y", "x", "g"], block=None)
     act(first, "add_entry", option="exclude_row", value="4")
     act(first, "add_entry", option="reference", name="g", value="b")
+    act(first, "keep_model")
     act(first, "add_block")
     act(first, "type_case", name="x", value="31415")
     (kept,) = state_folder().iterdir()
@@ -58,6 +59,7 @@ def test_the_next_start_offers_the_analysis_and_keeps_no_data(start, study):
     upload(second, study)
     assert second.run.result.sample.n == 28
     assert second.state.draft.options == {**first.state.draft.options, "exclude_row": (3,)}
+    assert second.state.draft.kept[0].get("exclude_row") == (3,)
     assert second.state.draft.blocks == first.state.draft.blocks
 
 

@@ -47,7 +47,7 @@ DIRECT, LATER, NOT_FIRST = (
         pytest.param([M, W, LATER, NOT_FIRST], {"y": "c m m:w w x", "m": "c x"}, id="14"),
         pytest.param([M, W, LATER, DIRECT], {"y": "c m m:w w x x:w", "m": "c w x x:w"}, id="59"),
         pytest.param([M, W, ("remove_moderator", "w")], {"y": "c m w x", "m": "c w x"}, id="a covariate again"),
-        pytest.param([M, W, ("remove_term", "m", 0)], {"y": "c x"}, id="mediator removed"),
+        pytest.param([M, W, ("remove_term", "m", 0)], {"y": "c w x"}, id="mediator removed"),
         pytest.param([M, ("remove_term", "x", 0)], {"y": "c m"}, id="focus removed"),
         pytest.param([M, ("set_outcome", ["m"])], {"m": "c x"}, id="mediator made the outcome"),
         pytest.param(
@@ -77,7 +77,7 @@ def test_clicks_give_the_equations(clicks, expected):
 def test_any_name_can_be_a_mediator(name):
     draft = clicked(START, ("add_mediator", name), W)
     assert equations(draft)[name] == "c w x x:w"
-    assert equations(clicked(draft, ("remove_mediator", name))) == {"y": "c x"}
+    assert equations(clicked(draft, ("remove_mediator", name))) == {"y": "c w x"}
 
 
 def test_a_saved_analysis_has_its_roles():
@@ -116,7 +116,7 @@ def test_the_diagram_and_the_effects_follow_the_roles(model):
     assert "optimism to stress, optimism to recovery, stress to recovery" in page
     assert "Indirect" in page
     assert 'class="moderates"' in act(model, "add_moderator", value="site")
-    act(model, "set_reference", name="site", value="Valley")  # it is only in the mediator's equation
+    act(model, "set_entry", option="reference", name="site", value="Valley")  # it is only in the mediator's equation
     assert model.run.error is None
     assert model.run.spec.reference == (("site", "Valley"),)
 

@@ -174,7 +174,7 @@ def test_a_project_folder_can_be_copied_and_moved(bench, tmp_path):
     bench._become(first_state(str(old / "people.csv")))
     act(bench, "choose", names=["y", "x"], block=None)
     act(bench, "set_type", name="who", value="ordinal")
-    act(bench, "set_reference", name="arm", value="b")
+    act(bench, "set_entry", option="reference", name="arm", value="b")
     save(bench, old / "new.toml")
     (old / "released.toml").write_text(dump_analysis(Spec("y ~ x"), str(old / "people.csv")))
     copy = shutil.copytree(old, tmp_path / "copy")

@@ -5,11 +5,13 @@ import shutil
 import docx
 import polars as pl
 import pytest
-from app.driving import act, buttons, refused, shown, upload
+from app.driving import act, buttons, shown, upload
+from lxml import html
 from polars.testing import assert_frame_equal
 
 import betaweight as bw
 from betaweight import example
+from betaweight.app.comparing import key
 from betaweight.app.views import Page
 from betaweight.saved import load_analysis
 
@@ -54,12 +56,12 @@ def test_a_kept_model_stands_before_the_next_and_is_saved(fitted, tmp_path):
     saved = shutil.copy(download(fitted, "analysis.toml"), tmp_path)
     spec = fitted.run.spec
     assert load_analysis(tmp_path / saved).spec == spec
-    act(fitted, "remove_entry", option="compare", entry=formulas[0])
+    act(fitted, "drop_model", model=key(fitted.state.draft.kept[0]))
     assert fitted.run.spec.then == ("support",) and len(fitted.run.results) == 1
     upload(fitted, tmp_path / saved)
     assert fitted.run.spec == spec and fitted.state.draft.formula == formulas[1]
 
-    act(fitted, "return_to_model", formula=formulas[0])
+    act(fitted, "return_to_model", model=key(fitted.state.draft.kept[0]))
     assert fitted.run.spec == spec and fitted.run.result.spec.formula == formulas[0]
 
 
@@ -70,9 +72,33 @@ def test_a_kept_model_keeps_the_coding_of_a_variable_that_only_it_has(fitted):
     assert not any("Valley" in name for name in fitted.run.results[0].coefficients["name"])
 
 
-def test_a_search_is_not_kept(fitted):
-    act(fitted, "set_method", block=0, value="stepwise")
-    assert "method is Enter" in refused(act, fitted, "keep_model")
+def kept_row(bench, label):
+    table = html.fromstring(next(each.html for each in bench.run.sections if each.id == "part-kept"))
+    return [cell.text_content() for cell in table.xpath(f"//tr[th='{label}']/td")]
+
+
+def test_a_kept_model_holds_its_own_cases_and_method(fitted):
+    act(fitted, "keep_model")
+    act(fitted, "set_option", option="where", value="age > 50")
+    act(fitted, "keep_model")
+    page = act(fitted, "set_method", block=0, value="ridge")
+    options = ({}, {"where": "age > 50"}, {"where": "age > 50", "method": "ridge"})
+    expected = [bw.regress(example.PATH, "recovery ~ age + site", **each).models[-1].fit for each in options]
+    assert list(map(float, kept_row(fitted, "R²"))) == pytest.approx([each.r2 for each in expected], abs=5e-4)
+    assert "Kept A has other options (Method: Enter; Filter: none)." in page
+    assert "--where" not in next(text for title, text in fitted.run.code.items() if "Kept A" in title)
+    act(fitted, "return_to_model", model=key(fitted.state.draft.kept[0]))
+    assert fitted.run.spec == bw.Spec("recovery ~ age + site") and len(kept_row(fitted, "n")) == 3
+
+
+def test_models_that_are_tested_against_each_other_share_their_options(fitted):
+    act(fitted, "keep_model")
+    act(fitted, "set_option", option="se", value="hc3")
+    page = act(fitted, "add_variables", names=["support"], block=0)
+    assert not fitted.run.spec.compare
+    act(fitted, **buttons(page)["Refit"])
+    act(fitted, "add_entry", option="exclude_row", value="7")
+    assert [(each.spec.se, each.spec.exclude_row) for each in fitted.run.results] == [("hc3", (7,))] * 2
 
 
 def test_a_saved_model_scores_new_cases_and_leaves_the_analysis_alone(fitted, tmp_path):
@@ -148,7 +174,9 @@ def test_syntax_writes_no_file(bench, small, tmp_path):
     saves = f"SAVE OUTFILE='{tmp_path}/out.sav'.\nSAVE TRANSLATE /OUTFILE='out.csv' /TYPE=CSV.\n"
     saves += f"GET FILE='{tmp_path}/out.sav'.\n"
     page = upload(bench, write(tmp_path / "a.sps", saves + REGRESSION), small)
-    assert "1.100" in page and "did not write out.sav" in page
+    assert (
+        "1.100" in page and "did not write out.sav" in page and "folder" not in page.partition("did not write")[2][:150]
+    )
     assert not list(tmp_path.rglob("out.*"))
 
 

@@ -39,7 +39,7 @@ def clicked(words, draft):
         (setting(show="cases"), "Show: Case statistics"),
         (setting(method="stepwise"), "Method: Stepwise"),
         (setting(then="a:b"), "Add block: a:b"),
-        (setting(numeric=None), "Treat as a number: off"),
+        (setting(numeric=None), "Treat as a number: none"),
     ],
 )
 def test_a_button_gives_the_spec_that_the_remedy_does(words, label):

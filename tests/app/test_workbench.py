@@ -64,6 +64,7 @@ def test_clicks_always_leave_a_formula_that_can_be_read(data):
 def test_every_option_of_fit_has_a_control(bench):
     act(bench, "example")
     act(bench, "set_option", option="unweighted", value=True)
+    act(bench, "set_option", option="id", value="patient")
     page = act(bench, "set_method", value="stepwise", block=1)
     page += act(bench, "set_method", value="elastic-net", block=1)
     act(bench, "set_method", value="enter", block=1)
@@ -83,7 +84,7 @@ def test_choices_that_no_longer_apply_wait(bench):
     act(bench, "example")
     act(bench, "set_method", value="stepwise", block=1)
     act(bench, "set_option", option="p_enter", value="0,01")
-    act(bench, "set_reference", name="site", value="Valley")
+    act(bench, "set_entry", option="reference", name="site", value="Valley")
     act(bench, "set_method", value="enter", block=1)
     act(bench, "remove_term", term="site", block=0)
     assert bench.run.error is None

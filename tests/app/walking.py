@@ -15,6 +15,9 @@ import polars as pl
 import pyreadstat
 from lxml import html
 
+sys.path.append(str(Path(__file__).parents[1]))  # for when it is run as a script
+from app.driving import finish
+
 from betaweight.api import analyse
 from betaweight.app.folder import new_place
 from betaweight.app.sections import Section, fill, page_parts, section_id
@@ -23,6 +26,7 @@ from betaweight.app.views import Page
 from betaweight.app.workbench import Workbench
 from betaweight.cli.parser import parse
 from betaweight.errors import InputError
+from betaweight.report.reproduce import command
 from betaweight.spec import OPTIONS
 
 NAMES = ["y", "x", "z", "mood", "site", "arm", "w", "who"]
@@ -60,7 +64,7 @@ def write_files(folder):
     frame = pl.DataFrame(
         {
             "who": [f"p{row}" for row in range(n)],
-            "y": (5 + x + z / 2 + draw.normal(size=n) + 9 * (np.arange(n) == 20)).round(2),
+            "y": (5 + x + x * x / 2 + z / 2 + draw.normal(size=n) + 9 * (np.arange(n) == 20)).round(2),
             "x": x,
             "z": np.where(np.arange(n) % 11 == 4, np.nan, z),
             "mood": np.where(np.arange(n) % 19 == 2, 99.0, draw.integers(1, 4, n)),
@@ -94,14 +98,15 @@ class Walk:
     def take(self, action):
         bench = self.bench
         self.steps.append(action)
+        was_fitted = bench.run.result is not None
         bench.act(action)
-        for _ in range(2):  # opening a file starts a run
-            for job in bench.jobs:
-                job.wait(300)
-            bench.catch_up()
+        finish(bench)
+        if was_fitted and action in self._suggested():
+            assert not (bench.notice or bench.run.error), ("A finding's button fails", bench.notice or bench.run.error)
+            self.counts["findings' buttons"] += 1
         self.tree = html.fragment_fromstring("".join(self.page.render()[1].values()), create_parent=True)
         self.counts["steps"] += 1
-        if not bench.notice and action["do"] in ("undo", "redo", "finish_form", "apply_remedy"):
+        if not bench.notice and action["do"] in ("undo", "redo", "finish_form", "return_to_model"):
             self.counts[action["do"]] += 1
         for code in self.tree.xpath("//*[@id='reproduce'] | //pre"):
             code.drop_tree()
@@ -112,9 +117,14 @@ class Walk:
             self._checked = bench.run
             self._check_against_command()
 
+    def _suggested(self):
+        found = self.tree.xpath("//*[contains(@class, 'bw-callout')]//@data-click")
+        return [each for each in map(json.loads, found) if each["do"] not in ("reveal", "see_case")]
+
     def _check_against_command(self):
         run, state = self.bench.run, self.bench.state
-        options = parse(shlex.split(run.code["Command"].replace("\\\n", ""))[1:])
+        assert command(run.spec, state.file.called) in run.code.values()
+        options = parse(shlex.split(command(run.spec, state.file.called, "posix").replace("\\\n", ""))[1:])
         options = {name: value for name, value in options.items() if name not in ("command", "json")}
         if state.new_cases and options.get("predict"):
             options["predict"] = state.new_cases.path
@@ -131,12 +141,12 @@ class Walk:
         if run.error:  # the app asks at once about new cases that only a group's section would refuse
             assert (run.error.option, bool(run.spec.by)) == ("predict", True), (run.error, run.code)
             return
-        result = results[run.groups.index(run.group) if run.groups else 0]
+        result = results[list(run.groups).index(run.group) if run.groups else 0]
         shown = {section.id: section.html for section in run.sections}
         for part in (each for each in page_parts(results, result) if not each.is_plot):
             expected = fill(Section(""), part, "", state.draft, result).html
             assert shown[section_id(part)] == expected, (part.key, run.code)
-        self.counts.update(["same results", *_features(run.spec, state.draft)])
+        self.counts.update(["same results", *_features(run.spec, state.draft), *shown.keys() & {"part-kept"}])
 
     def _next(self):
         bench, choose, luck = self.bench, self.random.choice, self.random.random()
@@ -150,6 +160,8 @@ class Walk:
             return {"do": "choose", "names": ["y", *self.random.sample(NAMES[1:6], 2)], "block": None}
         if luck > 0.88:
             return choose(self._outside_the_regions())
+        if luck < 0.08 and (suggested := self._suggested()):
+            return choose(suggested)
         if luck > 0.78:
             self._planned = choose(self._first_steps())
             return self._next()
@@ -162,6 +174,8 @@ class Walk:
                 controls.setdefault((action.get("change", action["do"]), action.get("option")), []).append(
                     (element, action)
                 )
+        if not controls:
+            return {"do": "go", "tab": "analysis"}
         kinds = {}
         for key in controls:
             kinds.setdefault(key[0], []).append(key)
@@ -208,6 +222,7 @@ class Walk:
             options(*self.random.sample(design, choose([2, 3]))),
             [{"do": "set_method", "value": choose(["ridge", "lasso", "elastic-net"]), "block": None}],
             [{"do": "keep_model"}, *add(*self._names())],
+            [{"do": "keep_model"}, *options(choose([("se", "hc3"), ("where", "x > -1"), ("missing", "mean")]))],
             [*form("order", "q1", "q2", "q3"), *form("scale", "q1", "q2", "q3"), *add("scale")],
             [*form("compute", first, second), *add("mean")],
             form("recode", choose(NAMES[1:-1])),

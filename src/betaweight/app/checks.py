@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from betaweight.app.data import Data, Info
 from betaweight.app.draft import Draft
-from betaweight.app.edits import set_type, variables_in
+from betaweight.app.edits import set_type
+from betaweight.app.terms import variables_in
 from betaweight.data.cleaning.typed_codes import ranges_of
 from betaweight.errors import InputError
 from betaweight.wording.messages import Message, listed, setting
@@ -15,7 +16,7 @@ from betaweight.wording.words import listing, plural
 def refuse_categories(variables: Mapping[str, Info], names: Sequence[str]) -> None:
     """Arithmetic on their codes would run, and mean nothing."""
     for info in (variables[name] for name in names if name in variables and variables[name].kind == "categorical"):
-        problem = f"{info.name} holds categories, which have no logarithm or square."
+        problem = f"{info.name} holds categories, which have no logarithm, square or spline."
         if info.stored in ("labelled", "number"):
             raise InputError(f"{problem} If its codes form a scale, first use " + setting(numeric=info.name) + ".")
         raise InputError(problem)
@@ -36,7 +37,7 @@ def with_types_kept(before: Draft, after: Draft, data: Data) -> tuple[Draft, Mes
     if before.get("missing_code") == after.get("missing_code"):
         return after, Message()
     old, new = data.variables(before), data.variables(after)
-    used = {name for term in after.terms for name in variables_in(term)}
+    used = set(after.variables) - variables_in(after.outcome)
     changed = [
         name
         for name in old

@@ -4,6 +4,7 @@ from betaweight.sections import REGISTRY
 from betaweight.spec import OPTIONS
 from betaweight.spec.options import PREPARING
 from betaweight.wording.numbers import format_number
+from betaweight.wording.words import listing
 
 _TITLES = {
     "then": "Add block",
@@ -77,6 +78,7 @@ _CHOICES = {
     **{name: name.upper() for name in ("aic", "bic")},
     **{name: f"Robust ({name.upper()})" for name in ("hc0", "hc1", "hc2", "hc3")},
 }
+_UNSET = dict.fromkeys(("se", "imputations", "penalty", "mix", "criterion", "lone_clusters"), "automatic")
 _BLANKS = {"\t": "tab", " ": "space"}
 SECTION_TITLES = {each.name: (each.title, each.about) for each in REGISTRY if each.title}
 # The values that a picker offers for an option that is a number. The first is the default.
@@ -96,7 +98,14 @@ EXAMPLES = {
 }
 # Where the declared help would only repeat the title.
 _HELP = {
-    "missing": "Listwise uses only the cases that have every variable.",
+    "missing": "Listwise drops each case that lacks a value. To keep those cases, multiple imputation is safest.",
+    "criterion": "What a search goes by. Automatic is the p value for stepping, and BIC for best subsets.",
+    "at": "Where to show a variable's slopes or means, in its own units: 25, 35. Or type percentiles.",
+    "margins": "Balanced weighs all levels equally, and Observed as the cases have them. Automatic is Balanced, or "
+    "Observed with sampling weights.",
+    "reliability": "Also show the model corrected for this variable's measurement error. For a scale, you can type "
+    "alpha or omega.",
+    "id": "A variable that tells who is who, such as a participant number.",
     "imputations": "Automatic is the percentage of incomplete cases, and at least 20.",
     "auxiliary": "Variables outside the model that predict the missing values, or who lacks them.",
     "imputed": "Only for a file that already holds imputations, one under another.",
@@ -155,6 +164,17 @@ def value_title(option: str, value: object) -> str:
     if option in ("show", "method") or (option in OPTIONS and OPTIONS[option].choices):
         return choice_title(str(value))
     return format_number(value, "text") if isinstance(value, float) else _BLANKS.get(str(value), str(value))
+
+
+def setting_title(option: str, value: object) -> str:
+    if value is True:
+        return title(option)
+    if value is None or value is False or value == ():
+        return f"{title(option)}: {_UNSET.get(option, 'off' if value is False else 'none')}"
+    values = value if isinstance(value, tuple) else (value,)
+    if option == "levels" and len(orders := {each[1] for each in values}) == 1:  # once, however many columns share it
+        return f"Order {listing((each[0] for each in values), most=4)}: {orders.pop().replace(',', ', ')}"
+    return f"{title(option)}: {listing(value_title(option, each) for each in values)}"
 
 
 def group_of(option: str) -> str:

@@ -1,7 +1,7 @@
 """The open file: its variables as the form lists them, and its cells as the grid shows them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -78,6 +78,11 @@ class Info:
         return value.join(next((pair for pair in ('""', "''", "“”") if pair[1] not in value), "‘’"))
 
 
+def searched(variables: Iterable[Info], text: str) -> list[Info]:
+    words = text.casefold().split()
+    return [info for info in variables if all(word in f"{info.name} {info.label}".casefold() for word in words)]
+
+
 class Cell(NamedTuple):
     text: str
     missing: bool = False
@@ -103,6 +108,7 @@ class Data:
         self.sheets = sheets_of(file)
         self.workshop = Workshop(self.names, self.table)
         self._describe = lru_cache(maxsize=2 * len(self.names) + 64)(self._described)
+        self._counted = lru_cache(maxsize=len(self.names) + 64)(self._raw_counts)
 
     @property
     def outdated(self) -> bool:
@@ -126,6 +132,7 @@ class Data:
         now = rows_now(self.table.frame, draft.marks) if self.table else {}
         if lost := sorted(row for row in now if now[row] is None):
             return draft, lost
+        draft = replace(draft, kept=tuple(self.following(each)[0] for each in draft.kept))
         draft = draft.with_options(exclude_row=moved(draft.get("exclude_row"), now))
         return self.marked(replace(draft, marks={})) if self.table else draft, []
 
@@ -179,17 +186,21 @@ class Data:
             info = _described(self.table, name, treated, codes)
         return replace(info, problem=made.problem or info.problem, made=made, defined=defined) if made else info
 
-    def raw(self, info: Info) -> Column:
+    def raw(self, name: str, codes: tuple[str, ...]) -> Column:
         """A column of the file as categories, before any order is given to them."""
         assert self.table
-        return self.table.column(info.name, "categorical", info.codes)
+        is_text = self._describe(name, "", codes, None).stored == "text"  # and so has been read as categories already
+        return self.table.column(name, "model" if is_text else "categorical", codes)
+
+    def _raw_counts(self, name: str, codes: tuple[str, ...], most: int) -> dict[str, int]:
+        return _counts(self.raw(name, codes), most)
 
     def answers(self, info: Info, most: int = _MOST_LEVELS, raw: bool = False) -> dict[str, int]:
         """How often each value occurs. Empty if there are more than `most`."""
         if info.made and info.made.table and not raw:
             return _counts(info.made.table.column(info.name), most)
         with suppress(InputError):
-            return _counts(self.raw(info), most) if self.table and not info.defined else {}
+            return self._counted(info.name, info.codes, most) if self.table and not info.defined else {}
         return {}
 
     def cells(self, variables: Sequence[Info], start: int, count: int) -> list[tuple[Cell, ...]]:

@@ -1,29 +1,24 @@
 """The job that makes a whole document, such as the paper or a syntax file's output, and shows it."""
 
-import json
 import secrets
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from betaweight.app import controls
 from betaweight.app.jobs import Job
 from betaweight.app.templating import render
-from betaweight.app.voice import APP
+from betaweight.app.voice import PageVoice
 from betaweight.errors import InputError
 from betaweight.report.document import Block, Document, Figure, Heading, Paragraph, Table, plain
 from betaweight.report.writers import html
 from betaweight.report.writers.html_table import table_html
 from betaweight.report.writers.text import numbered
-from betaweight.wording.messages import Named, Remedy
-
-_BUTTON = Markup('<button type="button" class="suggestion apply" title="Apply this" data-click="{}">{}</button>')
 
 
 @dataclass(frozen=True)
-class Made:
+class Output:
     name: str  # what its downloads are named after
     document: Document
     numbered: bool = False  # "Table 1", for a text that cites its tables
@@ -33,42 +28,15 @@ class Made:
     warning: InputError | None = None  # it is incomplete
 
 
-@dataclass(frozen=True)
-class FormVoice:
-    """A remedy changes the tool's own form, and never the analysis."""
-
-    tool: str
-    titles: Mapping[str, str] = field(default_factory=dict)  # of the fields
-
-    def name(self, option: str) -> str:
-        return f"“{self.titles.get(option) or controls.title(option)}”"
-
-    def remedy(self, remedy: Remedy) -> str:
-        return APP.remedy(remedy)
-
-    def control(self, part: Named | Remedy) -> str:
-        if isinstance(part, Named):
-            return escape(self.name(part.option))
-        if not all(option in self.titles for option, _ in part.changes):
-            return escape(self.remedy(part))
-        values = {option: "" if value is None else str(value) for option, value in part.changes}
-        action = json.dumps({"do": "fill_in", "tool": self.tool, "values": values})
-        return _BUTTON.format(action, self.remedy(part).strip("“”"))
-
-    def html(self, error: InputError) -> Markup:
-        parts = error.message.parts
-        return Markup().join(escape(each) if isinstance(each, str) else Markup(self.control(each)) for each in parts)
-
-
 class DocumentJob(Job):
     """`asked` is all that it depends on, so that it is made again only when that changes."""
 
     def __init__(
-        self, make: Callable[[Job], Made | None], asked: object, voice: FormVoice, changed: Callable[[], None]
+        self, make: Callable[[Job], Output | None], asked: object, voice: PageVoice, changed: Callable[[], None]
     ) -> None:
         super().__init__(changed)
         self._make, self.asked, self.voice = make, asked, voice
-        self.made: Made | None = None  # None while its form is unfinished
+        self.made: Output | None = None  # None while its form is unfinished
         self.before: DocumentJob | None = None
         self.html = Markup()
         self.contents: list[tuple[str, str]] = []  # the id and title of each main heading
@@ -86,7 +54,7 @@ class DocumentJob(Job):
             self.html = Markup().join(self._blocks(made))
             self.made = made
 
-    def _blocks(self, made: Made) -> Iterator[Markup]:
+    def _blocks(self, made: Output) -> Iterator[Markup]:
         document = made.document
         yield Markup("<h1>{}</h1>").format(plain(document.title))
         blocks: list[Block] = [*([Paragraph(document.subtitle, small=True)] if document.subtitle else [])]

@@ -1,10 +1,10 @@
 """An analysis as the form holds it: perhaps unfinished, perhaps with a value that will be refused."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from betaweight.app.terms import split, variables_in
 from betaweight.data.marks import Mark
 from betaweight.design.equations import read_equations
 from betaweight.design.formula import Formula
@@ -22,7 +22,12 @@ _QUALIFIES = {
     "focus_coding": "mediator",
     "lone_clusters": "strata",
 }
-_TOKEN = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’|.""", re.DOTALL)
+# The options that change a model's cases or its estimates. A kept model has its own.
+FITTING = (
+    "where", "exclude_row", "exclude_id", "missing", "imputations", "auxiliary", "require", "weights", "frequency",
+    "sampling_weights", "unweighted", "cluster", "strata", "lone_clusters", "se", "center", "no_intercept", "mediator",
+    *(name for name, option in OPTIONS.items() if option.group == "Selection" and name != "method"),
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -37,16 +42,15 @@ class Block:
 class Draft:
     outcome: str = ""
     blocks: tuple[Block, ...] = (Block(),)
-    options: Mapping[str, Any] = field(default_factory=dict)  # those of Spec that were set, but for then and method
+    options: Mapping[str, Any] = field(default_factory=dict)  # those of Spec that the other fields do not hold
     marks: Mapping[int, Mark] = field(default_factory=dict)  # who is in each row that is left out
+    kept: "tuple[Draft, ...]" = ()  # earlier models, to compare with
 
     @classmethod
     def of(cls, spec: Spec) -> Self:
-        if spec.compare and set(spec.methods) == {"enter"}:  # the last model goes into the form, and the rest are kept
-            later = [block.strip().removeprefix("~") for block in spec.then]
-            *kept, last = (" + ".join((each, *later)) for each in (spec.formula, *spec.compare))
-            draft = cls.of(replace(spec, formula=last, then=(), method="enter", compare=()))
-            return draft.with_options(compare=tuple(kept))
+        if spec.compare:  # the last model goes into the form
+            *kept, last = (cls.of(replace(spec, formula=each, compare=())) for each in (spec.formula, *spec.compare))
+            return replace(last, kept=tuple(kept))
         outcome, *rest = split(spec.formula, "~") or [""]
         typed = ("~".join(rest), *(block.strip().removeprefix("~") for block in spec.then))
         blocks = (Block(split(text, "+"), method) for text, method in zip(typed, spec.methods, strict=True))
@@ -55,7 +59,9 @@ class Draft:
 
     @classmethod
     def reopened(cls, saved: Saved) -> Self:
-        draft = replace(cls.of(saved.spec), marks=saved.left_out)
+        draft = cls.of(saved.spec)
+        kept = tuple(replace(each, marks=saved.left_out) for each in draft.kept)
+        draft = replace(draft, marks=saved.left_out, kept=kept)
         return draft.with_options(**{name: (*draft.get(name), *more) for name, more in saved.waiting.items()})
 
     def waiting(self, spec: Spec) -> dict[str, Any]:
@@ -74,6 +80,10 @@ class Draft:
         marks = {row: self.marks[row] for row in kept.get("exclude_row", ()) if row in self.marks}
         return replace(self, options=kept, marks=marks)
 
+    def with_terms(self, by_block: Iterable[Iterable[str]]) -> Self:
+        pairs = zip(self.blocks, by_block, strict=True)
+        return replace(self, blocks=tuple(replace(block, terms=tuple(terms)) for block, terms in pairs))
+
     @property
     def new_variables(self) -> list[str]:
         return [name for option in ("compute", "scale") for name, _ in self.get(option)]
@@ -81,6 +91,15 @@ class Draft:
     @property
     def terms(self) -> list[str]:
         return [term for block in self.blocks for term in block.terms]
+
+    @property
+    def variables(self) -> list[str]:
+        """Those of the model, in its order."""
+        return list(dict.fromkeys(name for term in (self.outcome, *self.terms) for name in sorted(variables_in(term))))
+
+    @property
+    def methods(self) -> list[str]:
+        return [block.method for block in self.blocks if block.terms] or ["enter"]
 
     @property
     def formula(self) -> str:
@@ -95,6 +114,21 @@ class Draft:
     def sections(self) -> tuple[str, ...]:
         return Spec("", show=self.get("show")).sections
 
+    @property
+    def fitting(self) -> dict[str, Any]:
+        """All but its terms that settles how the model is fitted."""
+        methods = tuple(dict.fromkeys(self.methods))
+        return {"method": methods} | {n: self.get(n) if self.applies(n) else getattr(Spec, n) for n in FITTING}
+
+    def is_like(self, other: "Draft") -> bool:
+        """Whether the two can be models of one Spec, with tests between them."""
+        return set(self.methods) == {"enter"} and self.fitting == other.fitting
+
+    @property
+    def formulas(self) -> list[str]:
+        """Those of the kept models that are like this one, and its own."""
+        return list(dict.fromkeys(each.formula for each in (*filter(self.is_like, self.kept), self)))
+
     def reading(self) -> Spec:
         """Only the options that settle how the file is read."""
         return Spec("", **{name: self.get(name) for name in (*READING, "matrix")})
@@ -106,11 +140,10 @@ class Draft:
         if name in ("imputations", "auxiliary", "require"):
             return bool(self.get("missing") == ("listwise" if name == "require" else "impute"))
         if name in ("penalty", "mix"):
-            methods = {block.method for block in self.blocks if block.terms}
-            return not methods.isdisjoint(SHRINKAGE if name == "penalty" else ["elastic-net"])
+            return not set(self.methods).isdisjoint(SHRINKAGE if name == "penalty" else ["elastic-net"])
         if OPTIONS[name].group != "Selection" or name == "tolerance":
             return True
-        searches = {block.method for block in self.blocks if block.terms} & set(SEARCHES)
+        searches = set(self.methods) & set(SEARCHES)
         if name == "criterion":
             return bool(searches)
         by_p = self.get("criterion") in (None, "p")
@@ -123,7 +156,7 @@ class Draft:
             columns = [*columns, *self.new_variables]
             own = Spec(self.formula) if model.compare else model
             own = Spec.of(own, **{name: options.get(name) for name in ("focus", "mediator")})
-            models = [own, *map(Spec, self.get("compare"))]
+            models = [own, *map(Spec, self.formulas if model.compare else ())]
             formulas = [read_equations(each, columns, [*reserved, *self.get("by")]) for each in models]
             for name in about:
                 options[name] = tuple(
@@ -136,16 +169,13 @@ class Draft:
         Spec.of(self._model(), **self._options())
 
     def _options(self) -> dict[str, Any]:
-        return {name: value for name, value in self.options.items() if self.applies(name) and name != "compare"}
+        return {name: value for name, value in self.options.items() if self.applies(name)}
 
     def _model(self) -> Spec:
-        blocks = [block for block in self.blocks if block.terms]
-        first, *then = [" + ".join(block.terms) for block in blocks] or ["1"]
-        methods = [block.method for block in blocks] or ["enter"]
-        if self.get("compare") and set(methods) != {"enter"}:
-            raise InputError("Only models whose method is Enter can be kept and compared.", "method")
-        if len(formulas := list(dict.fromkeys([*self.get("compare"), self.formula]))) > 1:
+        if len(formulas := self.formulas) > 1:
             return Spec(formulas[0], compare=tuple(formulas[1:]))
+        first, *then = [" + ".join(block.terms) for block in self.blocks if block.terms] or ["1"]
+        methods = self.methods
         method = ",".join(methods) if set(methods[:-1]) - {"enter"} else methods[-1]
         return Spec(f"{self.outcome} ~ {first}", then=tuple(then), method=method)
 
@@ -160,14 +190,6 @@ def _is_idle(entry: str | tuple[str, Any], formula: Formula, columns: Sequence[s
     return False
 
 
-def split(text: str, separator: str) -> tuple[str, ...]:
-    """The pieces between the separators that stand outside all brackets and quotes."""
-    pieces: list[list[str]] = [[]]
-    depth = 0
-    for token in _TOKEN.findall(text):
-        depth += (token in ("(", "[")) - (token in (")", "]"))
-        if token == separator and depth == 0:
-            pieces.append([])
-        else:
-            pieces[-1].append(token)
-    return tuple(filter(None, ("".join(piece).strip() for piece in pieces)))
+def as_tuples(value: Any) -> Any:
+    """An option's value, of which JSON has made lists."""
+    return tuple(map(as_tuples, value)) if isinstance(value, list) else value

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 from betaweight import limits
-from betaweight.app.draft import TYPES, Block, Draft, split
+from betaweight.app.draft import TYPES, Block, Draft, as_tuples
+from betaweight.app.terms import identity, products, split, tree_of, variable_of, variables_in
 from betaweight.errors import InputError
-from betaweight.expressions.grammar import parse, quote
-from betaweight.expressions.tree import Call, Name, Node, names_in
+from betaweight.expressions.grammar import quote
+from betaweight.expressions.tree import Call, Name, Node
 from betaweight.spec import OPTIONS, SECTIONS, Spec, with_entries
 from betaweight.wording.messages import Remedy
 
@@ -20,24 +20,6 @@ _TRANSFORMS = {"log": "log({})", "sqrt": "sqrt({})", "square": "{}^2"}
 def edit(function: Callable[..., Draft]) -> Callable[..., Draft]:
     EDITS[function.__name__] = function
     return function
-
-
-def tree_of(term: str) -> Node | None:
-    try:
-        return parse(term, "formula")
-    except InputError:
-        return None
-
-
-def variable_of(term: str) -> str | None:
-    """The column, if the term is one and no more."""
-    tree = tree_of(term)
-    return tree.name if isinstance(tree, Name) else None
-
-
-def variables_in(term: str) -> set[str]:
-    tree = tree_of(term)
-    return set(names_in(tree)) if tree else set()
 
 
 # The model
@@ -81,15 +63,16 @@ def add_interaction(draft: Draft, names: Sequence[str], block: int) -> Draft:
     quoted = [quote(name) for name in _predictors(draft, names)]
     if 2 ** len(quoted) > limits.DESIGN_COLUMNS:
         raise InputError(f"An interaction of {len(quoted)} variables has too many terms. Select fewer.")
-    sizes = range(1, len(quoted) + 1)
-    return _with_new(draft, block, (":".join(each) for size in sizes for each in combinations(quoted, size)))
+    return with_new_terms(draft, block, products(quoted))
 
 
 @edit
 def add_transform(draft: Draft, names: Sequence[str], block: int, kind: str) -> Draft:
     """A square comes with the variable itself."""
     forms = ("{}", _TRANSFORMS[kind]) if kind == "square" else (_TRANSFORMS[kind],)
-    return _with_new(draft, block, (form.format(quote(name)) for name in _predictors(draft, names) for form in forms))
+    return with_new_terms(
+        draft, block, (form.format(quote(name)) for name in _predictors(draft, names) for form in forms)
+    )
 
 
 @edit
@@ -168,15 +151,14 @@ def _with_terms(draft: Draft, block: int, terms: Iterable[str]) -> Draft:
     return _with_block(draft, block, replace(draft.blocks[block], terms=tuple(dict.fromkeys(terms))))
 
 
-def _with_new(draft: Draft, block: int, terms: Iterable[str]) -> Draft:
-    present = {frozenset(split(term, ":")) for term in draft.terms}
-    new = (term for term in terms if frozenset(split(term, ":")) not in present)
+def with_new_terms(draft: Draft, block: int, terms: Iterable[str]) -> Draft:
+    present = set(map(identity, draft.terms))
+    new = (term for term in terms if identity(term) not in present)
     return _with_terms(draft, block, [*draft.blocks[block].terms, *new])
 
 
 def without_terms(draft: Draft, goes: Callable[[str], bool]) -> Draft:
-    blocks = (replace(block, terms=tuple(term for term in block.terms if not goes(term))) for block in draft.blocks)
-    return replace(draft, blocks=tuple(blocks))
+    return draft.with_terms((term for term in block.terms if not goes(term)) for block in draft.blocks)
 
 
 # The options
@@ -246,12 +228,6 @@ def set_type(draft: Draft, name: str, value: str) -> Draft:
 
 
 @edit
-def set_reference(draft: Draft, name: str, value: str) -> Draft:
-    others = tuple(each for each in draft.get("reference") if each[0] != name)
-    return add_entry(draft.with_options(reference=others), "reference", value, name)
-
-
-@edit
 def remove_new_cases(draft: Draft) -> Draft:
     return draft.with_options(predict=None, predict_reading=None)
 
@@ -275,13 +251,13 @@ def add_condition(draft: Draft, name: str, comparison: str, value: str) -> Draft
 
 @edit
 def apply_remedy(draft: Draft, changes: Sequence[Any]) -> Draft:
-    return remedied(draft, Remedy(_as_tuples(changes)))
+    return remedied(draft, Remedy(as_tuples(changes)))
 
 
 def remedied(draft: Draft, remedy: Remedy) -> Draft:
     """`Spec.remedied`, an option at a time: the draft may be no Spec until it is done, and holds choices that wait."""
     for option, value in remedy.changes:
-        if option not in OPTIONS or option == "scheduler":
+        if option not in OPTIONS or option in ("scheduler", "compare"):
             raise InputError("The app has no such option.")
         draft = _with_value(draft, option, value)
     draft.check()
@@ -304,8 +280,3 @@ def _with_value(draft: Draft, option: str, value: Any) -> Draft:
     for name in (each for each in entries if option in TYPES and each not in held):
         draft = set_type(draft, name, option)
     return draft if entries == held else draft.with_options(**{option: entries})
-
-
-def _as_tuples(value: Any) -> Any:
-    """JSON has made lists of them."""
-    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value

@@ -21,7 +21,7 @@ REPORT_FORMATS = {
 }  # fmt: skip
 DOCUMENT_FORMATS = {suffix: REPORT_FORMATS[suffix] for suffix in (".docx", ".html", ".xlsx", ".tex", ".md")}
 CASE_FORMATS = {".sav": "SPSS", ".xlsx": "Excel", ".csv": "CSV", ".parquet": "Parquet"}
-_WRITERS = {"report": "save", "cases": "save_cases", "predictions": "save_predictions"}
+_WRITERS = {"report": "save", **{what: f"save_{what}" for what in ("cases", "predictions", "imputations")}}
 
 
 class Export(Job):
@@ -65,7 +65,8 @@ class Export(Job):
                 raise run.error or InputError("The model has not been fitted yet.")
             run.result.save_model(path)
         else:
-            getattr(fits.get(spec, run.state.new_cases)[1], _WRITERS[what])(path)
+            results = fits.get(spec, run.state.new_cases)[1]
+            getattr(results, _WRITERS[what])(path)
         return path
 
     def discard(self) -> None:

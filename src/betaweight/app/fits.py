@@ -18,13 +18,13 @@ from betaweight.result import Result, Results
 from betaweight.spec import READING, Spec
 from betaweight.wording.messages import Message, Named, Remedy
 
-_KEPT = 3  # each may hold a copy of its cases
-_ASKING = ("show", "test", "predict", "predict_reading")  # the options that only ask more of a fitted model
+_KEPT = 4  # each may hold a copy of its cases
+ASKING = ("show", "test", "predict", "predict_reading")  # the options that only ask more of a fitted model
 _serials = count()
 
 
 @dataclass
-class Kept:
+class Fitted:
     results: Results
     serial: int = field(default_factory=_serials.__next__)
     pictures: dict[str, str] = field(default_factory=dict)  # the HTML of the figures that have been drawn
@@ -33,20 +33,20 @@ class Kept:
 class Fits:
     def __init__(self, data: Data) -> None:
         self.data = data
-        self._kept: dict[Spec, Kept] = {}
+        self._kept: dict[Spec, Fitted] = {}
         self._lock = Lock()
 
-    def get(self, spec: Spec, new_cases: File | None) -> tuple[Kept, Results]:
+    def get(self, spec: Spec, new_cases: File | None) -> tuple[Fitted, Results]:
         """The results share all that was computed for the same model, such as a search or a bootstrap."""
-        model = Spec.of(spec, **dict.fromkeys(_ASKING))
+        model = Spec.of(spec, **dict.fromkeys(ASKING))
         with _about_new_cases():
             new = _new_cases(spec, new_cases, self.data.source)
         with self._lock:
             fit = self._kept.pop(model, None)
-        fit = fit or Kept(analyse(self.data.source, model))
+        fit = fit or Fitted(analyse(self.data.source, model))
         with self._lock:
             self._kept = dict([*self._kept.items(), (model, fit)][-_KEPT:])
-        asked = {name: getattr(spec, name) for name in _ASKING}
+        asked = {name: getattr(spec, name) for name in ASKING}
         with _about_new_cases():
             analyses = asking([each.analysis for each in fit.results], new, **asked)
             if spec.by and new:

@@ -37,7 +37,6 @@ class Workshop:
     def __init__(self, names: Sequence[str], table: Table | None) -> None:
         self._names, self._table = names, table
         self._kept: dict[str, Made] = {}
-        self.forms: dict[str, object] = {}  # the one that wrote each expression, to edit it in again
         self._plan = lru_cache(maxsize=4)(self._read_plan)
 
     def plan(self, draft: Draft) -> Plan:

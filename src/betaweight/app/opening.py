@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from betaweight.app.data import Data
-from betaweight.app.edits import variables_in
 from betaweight.app.jobs import Job
 from betaweight.app.state import State
+from betaweight.app.terms import variables_in
 from betaweight.data import open_source
 from betaweight.data.source import ReadOptions
 from betaweight.errors import InputError

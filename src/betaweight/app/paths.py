@@ -5,60 +5,14 @@ The draft holds no roles of its own. So a saved analysis, a typed term and the I
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import combinations
 
-from betaweight.app.draft import Draft, split
-from betaweight.app.edits import tree_of
-from betaweight.expressions.grammar import quote, spell
-from betaweight.expressions.tree import Call, Name
+from betaweight.app.draft import Draft
+from betaweight.app.terms import identity, joined, single_terms, split, subject, subjects
+from betaweight.expressions.grammar import quote
 
 OUTCOME = ""  # the end of a path, where that is not a mediator
 Path = tuple[str, str]
 Equations = Mapping[str, Sequence[str]]  # the terms that explain the outcome, and each mediator
-_CODINGS = ("spline()", "factor()", "^")
-_MOST_CROSSED = 4
-
-
-@lru_cache(maxsize=1 << 12)
-def subject(part: str) -> str | None:
-    """What an option calls this part of a product: x for x, x^2 or spline(x), but log(x) for itself."""
-    tree = tree_of(part)
-    while isinstance(tree, Call) and tree.function in _CODINGS and tree.arguments:
-        tree = tree.arguments[0]
-    if isinstance(tree, Name):
-        return tree.name
-    return spell(tree) if isinstance(tree, Call) and tree.function.endswith("()") else None
-
-
-@lru_cache(maxsize=1 << 12)
-def subjects(term: str) -> frozenset[str]:
-    return frozenset(filter(None, map(subject, split(term, ":"))))
-
-
-@lru_cache(maxsize=1 << 12)
-def _crossed(term: str) -> tuple[str, ...]:
-    """a*b as a, b and a:b, so that each can be taken out."""
-    parts = split(term, "*")
-    if not 1 < len(parts) <= _MOST_CROSSED or not all(map(subject, parts)):
-        return (term,)
-    return tuple(":".join(each) for size in range(len(parts)) for each in combinations(parts, size + 1))
-
-
-def single_terms(terms: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(each for term in terms for each in _crossed(term)))
-
-
-def _key(term: str) -> frozenset[str]:
-    return frozenset(split(term, ":"))
-
-
-def joined(terms: Iterable[str], more: Iterable[str]) -> list[str]:
-    """a:b and b:a are one term."""
-    found: dict[frozenset[str], str] = {}
-    for term in (*terms, *more):
-        found.setdefault(_key(term), term)
-    return list(found.values())
 
 
 @dataclass(frozen=True)
@@ -82,8 +36,11 @@ class Paths:
     @property
     def variables(self) -> list[str]:
         """All that explain something, in the order of the model."""
-        parts = (part for terms in self.equations.values() for term in terms for part in split(term, ":"))
-        return list(dict.fromkeys([*filter(None, map(subject, parts)), *self.mediators]))
+        return list(dict.fromkeys([*filter(None, map(subject, self._parts)), *self.mediators]))
+
+    @property
+    def _parts(self) -> list[str]:
+        return [part for terms in self.equations.values() for term in terms for part in split(term, ":")]
 
     @property
     def arrows(self) -> list[Path]:
@@ -113,10 +70,9 @@ class Paths:
         return [name for name in self.variables if name not in cast]
 
     def role(self, term: str) -> str:
-        """Of a term that is one variable."""
-        name = subject(term)
-        if not self.focus or name is None or name == self.focus:
-            return "focus" if name and name == self.focus else ""
+        """Of a term that is one variable, where there is a focus."""
+        if (name := subject(term)) == self.focus:
+            return "focus"
         return "mediator" if name in self.mediators else "moderator" if name in self.moderators else ""
 
     def has(self, end: str, name: str) -> bool:
@@ -124,8 +80,8 @@ class Paths:
 
     def written(self, name: str) -> str:
         """The variable as the terms spell it, since a spline must be one in all of them."""
-        parts = (part for terms in self.equations.values() for term in terms for part in split(term, ":"))
-        return next((part for part in parts if subject(part) == name and len(split(part, "^")) == 1), quote(name))
+        own = (part for part in self._parts if subject(part) == name and len(split(part, "^")) == 1)
+        return next(own, quote(name))
 
     def adding(self, end: str, *terms: str) -> "Paths":
         return replace(self, equations={**self.equations, end: joined(self.equations.get(end, ()), terms)})
@@ -146,13 +102,12 @@ class Paths:
             used = (at for at, block in enumerate(draft.blocks) if block.terms and block.method != "remove")
             last = max(used, default=0)
             kept = ([term for term in single_terms(block.terms) if term in main] for block in draft.blocks)
-            terms = [(*own, *(new if at == last else ())) for at, own in enumerate(kept)]
-            draft = replace(draft, blocks=tuple(replace(b, terms=t) for b, t in zip(draft.blocks, terms, strict=True)))
+            draft = draft.with_terms((*own, *(new if at == last else ())) for at, own in enumerate(kept))
         return draft.with_options(focus=self.focus, mediator=tuple(map(self._entry, self.mediators)))
 
     def _entry(self, name: str) -> str:
         """Its name alone, if that says as much as its equation."""
-        free = {_key(term) for term in self.equations[OUTCOME] if subjects(term).isdisjoint(self.mediators)}
+        free = {identity(term) for term in self.equations[OUTCOME] if subjects(term).isdisjoint(self.mediators)}
         own = self.equations[name]
-        plain = set(map(_key, own)) == free and "~" not in name
+        plain = set(map(identity, own)) == free and "~" not in name
         return self.written(name) + ("" if plain else f" ~ {' + '.join(own) or 1}")

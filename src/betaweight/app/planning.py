@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from betaweight.app.documents import Made
+from betaweight.app.documents import Output
 from betaweight.errors import InputError
 from betaweight.wording.messages import named
 
@@ -43,7 +43,7 @@ def fields_of(values: Mapping[str, str]) -> list[str]:
     return ["predictors", "tested", *([] if question == "effect" else effect), *given, "alpha"]
 
 
-def plan(values: Mapping[str, str]) -> Made | None:
+def plan(values: Mapping[str, str]) -> Output | None:
     from betaweight.analysis.power import power
     from betaweight.report.overview import power_document
 
@@ -51,7 +51,7 @@ def plan(values: Mapping[str, str]) -> Made | None:
     numbers: dict[str, Any] = {name: _number(name, values[name]) for name in names if values.get(name)}
     if set(names) - {*numbers, *_OPTIONAL} or ("mean" in numbers) != ("sd" in numbers):
         return None
-    return Made("power", power_document(power(**numbers, prediction=values["question"] == "prediction")))
+    return Output("power", power_document(power(**numbers, prediction=values["question"] == "prediction")))
 
 
 def _number(name: str, text: str) -> float:

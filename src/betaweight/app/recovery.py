@@ -11,7 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from betaweight.app.draft import Draft
+from betaweight.app.draft import Draft, as_tuples
 from betaweight.app.home import private_file
 from betaweight.app.state import File, State, example_state
 from betaweight.errors import InputError
@@ -77,9 +77,7 @@ class Recovery:
         for path in self._folder.glob("analysis-*.json") if self._folder else ():
             with suppress(Exception):  # one that is damaged, or from another release, must not stop the app
                 recent = _converter().structure(json.loads(path.read_text(encoding="utf-8")), Recent)
-                options = {name: _with_tuples(value) for name, value in recent.draft.options.items()}
-                if options.keys() <= OPTIONS.keys():
-                    yield replace(recent, draft=replace(recent.draft, options=options))
+                yield replace(recent, draft=_restored(recent.draft))
 
 
 @cache
@@ -97,5 +95,8 @@ def _still_there(file: File | None) -> File | None:
     return file if file and ("*" in file.path or Path(file.path).exists()) else None
 
 
-def _with_tuples(value: Any) -> Any:
-    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
+def _restored(draft: Draft) -> Draft:
+    if unknown := draft.options.keys() - OPTIONS.keys():
+        raise KeyError(unknown)
+    options = {name: as_tuples(value) for name, value in draft.options.items()}
+    return replace(draft, options=options, kept=tuple(map(_restored, draft.kept)))

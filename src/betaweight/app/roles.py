@@ -4,13 +4,22 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from betaweight.app.draft import Draft, split
-from betaweight.app.edits import edit, show_section, variables_in, without_terms
-from betaweight.app.paths import OUTCOME, Paths, joined, single_terms, subject, subjects
+from betaweight.app.draft import Draft
+from betaweight.app.edits import edit, show_section, with_new_terms, without_terms
+from betaweight.app.paths import OUTCOME, Paths
+from betaweight.app.terms import (
+    KNOTS,
+    identity,
+    joined,
+    single_terms,
+    spline_of,
+    split,
+    subject,
+    subjects,
+    variables_in,
+)
 from betaweight.errors import InputError
 from betaweight.expressions.grammar import quote
-
-KNOTS = 4  # of a spline that does not say
 
 
 @edit
@@ -88,30 +97,33 @@ def remove_moderator(draft: Draft, name: str) -> Draft:
     return draft
 
 
-def _everywhere(paths: Paths, name: str) -> Paths:
-    written = paths.written(name)
+def _everywhere(paths: Paths, name: str, written: str = "") -> Paths:
+    written = written or paths.written(name)
     for end in paths.equations:
         paths = paths if paths.has(end, name) else paths.adding(end, written)
     return paths
 
 
 def _without_mediator(paths: Paths, name: str) -> Paths:
+    """A moderator of its paths alone stays as a covariate."""
     if name not in paths.mediators:
         return paths
-    paths = paths.without(lambda names: name in names)
-    return replace(paths, equations={end: terms for end, terms in paths.equations.items() if end != name})
+    before, paths = paths, paths.without(lambda names: name in names)
+    paths = replace(paths, equations={end: terms for end, terms in paths.equations.items() if end != name})
+    for moderator in (each for each in before.moderators if each not in paths.moderators):
+        paths = _everywhere(paths, moderator, before.written(moderator))
+    return paths
 
 
-# Splines
+# Splines, and the terms that findings suggest
 
 
 @edit
 def add_spline(draft: Draft, names: Iterable[str], block: int) -> Draft:
     for name in (name for name in names if name not in variables_in(draft.outcome)):
         if not Paths.of(draft).has(OUTCOME, name):
-            own = replace(draft.blocks[block], terms=(*draft.blocks[block].terms, quote(name)))
-            draft = replace(draft, blocks=(*draft.blocks[:block], own, *draft.blocks[block + 1 :]))
-        draft = set_knots(draft, name, str(KNOTS))
+            draft = with_new_terms(draft, block, [quote(name)])
+        draft = set_knots(draft, name, KNOTS)
     return draft
 
 
@@ -121,30 +133,33 @@ def set_knots(draft: Draft, name: str, value: str) -> Draft:
     paths = Paths.of(draft)
     if value and name in paths.mediators:
         raise InputError(f"{name} is a mediator, which cannot be a spline.")
-    inner = paths.written(name)
-    inner = split(inner.removeprefix("spline(")[:-1], ",")[0] if knots_of(inner) else inner
-    spelling = inner if not value else f"spline({inner})" if value == str(KNOTS) else f"spline({inner}, {value})"
+    inner, _ = spline_of(written := paths.written(name)) or (written, "")
+    spelling = inner if not value else f"spline({inner})" if value == KNOTS else f"spline({inner}, {value})"
     return _respelled(draft, name, spelling)
 
 
-def knots_of(term: str) -> str | None:
-    """None unless the term is a spline."""
-    if not term.startswith("spline(") or len(split(term, ":")) > 1 or not subject(term):
-        return None
-    return next(iter(split(term.removeprefix("spline(")[:-1], ",")[1:]), str(KNOTS))
+@edit
+def add_suggested(draft: Draft, term: str, equation: str = OUTCOME) -> Draft:
+    """A term that a finding suggests, for the outcome's equation or a mediator's."""
+    paths = Paths.of(draft)
+    if equation not in paths.equations:
+        return draft
+    if (spline := spline_of(term)) and paths.has(equation, name := str(subject(term))):
+        return set_knots(draft, name, spline[1])
+    return paths.adding(equation, term).into(draft)
 
 
 def _respelled(draft: Draft, name: str, spelling: str) -> Draft:
     def changed(terms: Iterable[str]) -> tuple[str, ...]:
         parts = (split(term, ":") for term in single_terms(terms))
-        return tuple(joined((":".join(spelling if subject(p) == name else p for p in each) for each in parts), ()))
+        return tuple(joined(":".join(spelling if subject(p) == name else p for p in each) for each in parts))
 
     paths = Paths.of(draft)
     blocks: list[tuple[str, ...]] = []
     for block in draft.blocks:  # a square in a later block would only repeat the spline
         earlier = [term for terms in blocks for term in terms if name in subjects(term) and block.method != "remove"]
         blocks.append(tuple(term for term in changed(block.terms) if term not in earlier))
-    draft = replace(draft, blocks=tuple(replace(b, terms=t) for b, t in zip(draft.blocks, blocks, strict=True)))
+    draft = draft.with_terms(blocks)
     equations = {end: changed(terms) for end, terms in paths.equations.items()}
     return replace(paths, equations=equations | {OUTCOME: single_terms(draft.terms)}).into(draft)
 
@@ -172,7 +187,7 @@ def _products(paths: Paths) -> int:
 def _keep_splines(old: Paths, draft: Draft) -> Draft:
     """A variable that is a spline is one in each new term, and its products leave the model with it."""
     terms = single_terms(draft.terms)
-    for spline in filter(knots_of, old.equations[OUTCOME]):
+    for spline in filter(spline_of, old.equations[OUTCOME]):
         name = str(subject(spline))
         if spline not in terms:
             draft = without_terms(draft, partial(_has_part, spline))
@@ -182,7 +197,7 @@ def _keep_splines(old: Paths, draft: Draft) -> Draft:
 
 
 def _has_part(part: str, term: str) -> bool:
-    return part in split(term, ":")
+    return part in identity(term)
 
 
 def _keep_equations(old: Paths, draft: Draft) -> Draft:

@@ -1,15 +1,19 @@
 """The job that follows each change: read the file if need be, fit the model, and fill in the page a part at a time."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
+from betaweight.app import comparing
 from betaweight.app.data import Data, Info, sheets_of
-from betaweight.app.fits import Fits, Kept
+from betaweight.app.draft import Draft
+from betaweight.app.fits import ASKING, Fits, Fitted
 from betaweight.app.jobs import Job
-from betaweight.app.sections import Section, fill, page_parts, section_id, urgency
-from betaweight.app.state import State, example_state
+from betaweight.app.sections import Section, fill, kept_part, page_parts, section_id, urgency
+from betaweight.app.state import File, State, example_state
 from betaweight.app.typed_case import Prediction, predict_typed
 from betaweight.errors import InputError
+from betaweight.report import shells
 from betaweight.report.document import Figure
 from betaweight.report.reproduce import command, python_call
 from betaweight.report.writers import html
@@ -44,7 +48,7 @@ class Run(Job):
         self.sheets: list[str] = data.sheets if data else same.sheets if same else []
         self.variables: dict[str, Info] = same.variables if same else {}
         self.sections: list[Section] = [each._replace(stale=True) for each in same.sections] if same else []
-        self.groups: list[str] = same.groups if same else []
+        self.groups: dict[str, str] = same.groups if same else {}  # their titles, by name
         self.group: str = before.group if before else ""  # the one on show
         self.lost: list[int] = []  # the rows left out whose cases these data lack
         self.levels: dict[str, list[str]] = same.levels if same else {}  # those that the analysed cases have
@@ -53,7 +57,7 @@ class Run(Job):
         self.result: Result | None = None  # the one on show
         self.results: Results | None = None
         self.spec: Spec | None = None
-        self.fit: Kept | None = None
+        self.fit: Fitted | None = None
 
     @property
     def data(self) -> Data | None:
@@ -83,16 +87,19 @@ class Run(Job):
         if self.lost:
             raise InputError(lost_cases(self.lost), "exclude_row")
         if not draft.finished:
-            self.sections, self.groups, self.code, self.case_names, self.levels = [], [], {}, (), {}
+            self.sections, self.groups, self.code, self.case_names, self.levels = [], {}, {}, (), {}
             return
         self.spec = spec = draft.spec(fits.data.names)
-        self.code = {"Command": command(spec, state.file.called), "Python": python_call(spec, state.file.called)}
+        self.code = _commands("Command", spec, state.file) | {"Python": python_call(spec, state.file.called)}
+        for title, kept in comparing.apart(draft).items():
+            with suppress(InputError):  # its table says so
+                self.code = self.code | _commands(f"Command for {title}", self._kept_spec(kept), state.file)
         self.changed()
         self.check()
         self.fit, results = fits.get(spec, state.new_cases)
         self.levels = _levels(results)
-        names = [_name(each) for each in results]
-        self.groups = names if any(names) else []
+        names, titles = [_name(each, {}) for each in results], comparing.titles(draft)
+        self.groups = {name: _name(each, titles) for name, each in zip(names, results, strict=True) if name}
         # Of several models, the one on show is that in the form, and not the one that has just been kept.
         own = [name for name, each in zip(names, results, strict=True) if each.spec.formula == draft.formula]
         own = own if spec.compare and own else names
@@ -115,12 +122,24 @@ class Run(Job):
             raise
         return self.fits
 
+    def _kept_spec(self, kept: Draft) -> Spec:
+        assert self.data
+        if lost := self.data.following(kept)[1]:
+            raise InputError(lost_cases(lost))
+        draft = comparing.on_data_of(kept, self.state.draft).with_options(**dict.fromkeys(ASKING))
+        return draft.spec(self.data.names)
+
+    def _kept_results(self, kept: Draft) -> Results:
+        assert self.fits
+        return self.fits.get(self._kept_spec(kept), None)[1]
+
     def _fill(self, results: Results, result: Result, model: str) -> None:
-        parts, old = page_parts(results, result), {each.id: each for each in self.sections}
+        parts = [*kept_part(self.state.draft, result, self._kept_results), *page_parts(results, result)]
+        old = {each.id: each for each in self.sections}
         sections: dict[str, Section] = {}
         for before, part in zip([None, *parts], parts, strict=False):
-            key, starts = section_id(part), before is None or before.chapter != part.chapter
-            sections[key] = old.get(key, Section(key))._replace(chapter=part.chapter * starts, title=part.title)
+            key, chapter = section_id(part), "" if before and before.chapter == part.chapter else part.chapter
+            sections[key] = old.get(key, Section(key))._replace(chapter=chapter, title=part.title)
         self.sections = list(sections.values())
         self.case_names = predict_typed(result, {}).names
         self.result = result
@@ -139,6 +158,12 @@ def warm_up() -> None:
     html.fragment([next(each.figure[1] for each in run.sections if each.figure)])
 
 
+def _commands(title: str, spec: Spec, file: File) -> dict[str, str]:
+    """One, if this computer's shells take the same."""
+    found = {command(spec, file.called, shell): shells.TITLES[shell] for shell in shells.HERE}
+    return {f"{title} ({where})" if len(found) > 1 else title: text for text, where in found.items()}
+
+
 def _levels(results: Results) -> dict[str, list[str]]:
     found: dict[str, dict[float, str]] = {}
     for result in (each for each in results if not each.error):
@@ -147,7 +172,7 @@ def _levels(results: Results) -> dict[str, list[str]]:
     return {name: [levels[code] for code in sorted(levels)] for name, levels in found.items()}
 
 
-def _name(result: Result) -> str:
+def _name(result: Result, titles: Mapping[str, str]) -> str:
     """What sets it apart from the other results, if there are any."""
-    formula = [result.spec.formula] if result.analysis.siblings else []
+    formula = [titles.get(result.spec.formula, result.spec.formula)] if result.analysis.siblings else []
     return ", ".join([*formula, *(f"{name} = {level}" for name, level in (result.group or {}).items())])

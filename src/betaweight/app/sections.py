@@ -1,30 +1,41 @@
 """The parts of the report as sections of the page, with the buttons that a page can add."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from betaweight.analysis.finding import Finding
+from betaweight.app import comparing
 from betaweight.app.draft import Draft
 from betaweight.app.jobs import explained
+from betaweight.app.paths import OUTCOME
+from betaweight.app.roles import add_suggested
 from betaweight.app.templating import element_id, render
-from betaweight.app.voice import APP, control
+from betaweight.app.terms import as_written, spline_of, subject, variable_of
+from betaweight.app.voice import PageVoice
+from betaweight.errors import InputError
 from betaweight.report.build import Part, finding_blocks, parts
 from betaweight.report.context import Context
-from betaweight.report.document import Block, Callout, Figure, Spans, Table, plain, spans
+from betaweight.report.document import Block, Callout, Figure, Spans, Table, Text, plain, spans
 from betaweight.report.entries import Chapter
+from betaweight.report.numbers import STARS_NOTE
 from betaweight.report.parts import shared_parts
+from betaweight.report.sides import Side
+from betaweight.report.tables.sides import side_by_side
 from betaweight.report.writers import html
 from betaweight.report.writers.html_table import Control
 from betaweight.result import Result, Results
+from betaweight.wording.words import counted
 
 # A report opens with the sample. Here the model comes first, since it is what each click changes.
 _CHAPTERS = (Chapter.SUMMARY, Chapter.MODEL, Chapter.MATTERS, Chapter.TRUST, Chapter.SAMPLE, Chapter.VARIABLES)
 _FIRST = ("coefficients", "fit", "change", "anova", "predictors", "groups")
 _SLOW = ("bootstrap", "importance", "commonality", "validation", "robustness", "text")
-_OPEN_NOTES = 2
+_OPEN = {"warning": 3, "note": 0}  # of each, where there are too many
+_FEW_MORE = {"warning": 1, "note": 2}  # are not worth a click
 _CASES_NAMED = 5
 _LAST = ("anova", "equation")  # in their chapter
 _PASSAGES = ("summary", "equation", "text")
@@ -64,6 +75,43 @@ def page_parts(results: Results, result: Result) -> list[Part]:
     return [Part("groups", chapter, chapter, side_by_side), *found]
 
 
+def kept_part(draft: Draft, result: Result, fitted: Callable[[Draft], Results]) -> list[Part]:
+    """The kept models that stand apart, beside the present one, in the group on show."""
+    apart = comparing.apart(draft)
+
+    def blocks() -> Iterator[Block]:
+        shown: dict[str, Result] = {}
+        for title, kept in apart.items():
+            try:
+                shown[title] = _in_group(fitted(kept), result.group)
+            except InputError as error:
+                yield Callout("note", error.message, f"{title} not shown")
+        if shown:
+            yield _beside(shown | {"Now": result}, {title: apart[title] for title in shown}, draft)
+
+    return [Part("kept", "Kept models", "All models", lambda: list(blocks()))] if apart and not result.error else []
+
+
+def _in_group(results: Results, group: Mapping[str, str] | None) -> Result:
+    for result in (each for each in results if each.group == group):
+        if error := result.analysis.error:
+            raise error
+        return result
+    raise InputError("It has no cases in this group.")
+
+
+def _beside(results: Mapping[str, Result], kept: Mapping[str, Draft], draft: Draft) -> Table:
+    contexts = {title: Context(each.analysis, full=True) for title, each in results.items()}
+    table = side_by_side([Side(title, each, each.model) for title, each in contexts.items()], key="kept")
+    notes: list[Text] = [
+        *(f"{title} has other options ({comparing.differences(each, draft)})." for title, each in kept.items()),
+        "Models that are fitted in different ways are not tested against each other, and only the present one goes "
+        "into the report and the saved analysis.",
+        *(each for each in table.notes if each == STARS_NOTE),
+    ]
+    return replace(table, title=contexts["Now"].in_group("Coefficients as Kept and Now"), notes=notes)
+
+
 def urgency(part: Part) -> tuple[bool, ...]:
     """The model's tables, the quick ones, the slow ones, the findings (which wait for them all), and last the plots."""
     return part.is_plot, part.key == "findings", part.key in _SLOW, part.key not in _FIRST
@@ -81,37 +129,63 @@ def fill(section: Section, part: Part, model: str, draft: Draft, result: Result)
             key = element_id(model, figure.name)
             return section._replace(html=render("figure", key=key, figure=figure), stale=False, figure=(key, figure))
         if part.key == "findings" and not result.error:
-            blocks = [_with_case_tools(block, result.findings) for block in blocks]
+            blocks = [_with_tools(block, result, draft) for block in blocks]
         content = _html(part, blocks, draft)
     except Exception as error:
         content = _html(part, [Callout("warning", explained(error).message, f"{part.title} not shown")], draft)
     return section._replace(html=content, stale=False, figure=None)
 
 
-def _with_case_tools(block: Block, findings: Sequence[Finding]) -> Block:
-    """A finding about a few cases leads to each, and leaves it out unless it has a button for that already."""
-    finding = next((each for each in findings if isinstance(block, Callout) and each.words == block.text), None)
-    if finding is None or not isinstance(block, Callout):
+def _with_tools(block: Block, result: Result, draft: Draft) -> Block:
+    """A finding leads to the cases that it is about, and has a button for each change of formula that it suggests."""
+    if not isinstance(block, Callout):
         return block
+    for finding in (each for each in result.findings if each.words == block.text):
+        in_form = not result.analysis.siblings or result.spec.formula == draft.formula
+        if tools := [*_case_tools(finding), *(_formula_tools(finding, draft) if in_form else ())]:
+            buttons = render("finding_tools", tools=tools)
+            return replace(block, text=Spans([*spans(block.text), Control(" ", html=buttons)]))
+    return block
+
+
+def _case_tools(finding: Finding) -> Iterator[tuple[str, dict[str, Any]]]:
     rows = finding.evidence.get("rows") or [finding.evidence.get("row")]
-    if not (isinstance(rows, list | tuple) and rows[0]):  # others count rows under that name
-        return block
     offered = any("exclude_row" in dict(remedy.changes) for remedy in finding.remedies)
-    tools = render("finding_tools", rows=rows[:_CASES_NAMED], offered=offered)
-    return replace(block, text=Spans([*spans(block.text), Control(" ", html=tools)]))
+    for row in filter(None, rows[:_CASES_NAMED]) if isinstance(rows, list | tuple) else ():  # others count rows
+        yield f"See row {row}", {"do": "see_case", "row": row}
+        if not offered:
+            yield "Leave it out", {"do": "add_entry", "option": "exclude_row", "value": row}
+
+
+def _formula_tools(finding: Finding, draft: Draft) -> Iterator[tuple[str, dict[str, Any]]]:
+    equation = finding.evidence.get("equation", OUTCOME)
+    if finding.outcome and variable_of(draft.outcome) and equation == OUTCOME:
+        yield f"Use {finding.outcome}", {"do": "transform_outcome", "value": "log"}
+    for term in finding.terms:
+        with suppress(InputError):
+            if add_suggested(draft, term, equation) != draft:
+                label = f"Use a spline of {subject(term)}" if spline_of(term) else f"Add {as_written(term)}"
+                yield label, {"do": "add_suggested", "term": term, "equation": equation}
 
 
 def _html(part: Part, blocks: Sequence[Block], draft: Draft) -> str:
-    blocks = html.with_controls(blocks, APP, lambda option: control(option, draft))
+    voice = PageVoice(draft)
+    blocks = html.with_controls(blocks, voice, voice.control)
 
     def text(some: Iterable[Block]) -> Markup:
         return Markup(html.fragment(some, numbers=False))
 
-    notes = [block for block in blocks if isinstance(block, Callout) and block.level == "note"]
-    if part.key == "findings" and len(notes) > _OPEN_NOTES:  # they would push the model off the screen
-        titles = list(dict.fromkeys(plain(note.title) for note in notes))
-        folded = render("notes", count=len(notes), titles=titles, content=text(notes))
-        return str(text(block for block in blocks if block not in notes)) + folded
+    def folded(level: str) -> str:
+        """Too many would push the model off the screen."""
+        own = [block for block in blocks if isinstance(block, Callout) and block.level == level]
+        if len(rest := own[_OPEN[level] :]) <= _FEW_MORE[level]:
+            return text(own)
+        titles, shown = list(dict.fromkeys(plain(each.title) for each in rest)), own[: _OPEN[level]]
+        heading = counted(len(rest), f"more {level}" if shown else level)
+        return str(text(shown)) + render("folded", level=level, heading=heading, titles=titles, content=text(rest))
+
+    if part.key == "findings" and all(isinstance(block, Callout) and block.level in _OPEN for block in blocks):
+        return "".join(map(folded, _OPEN))
     if part.key in _PASSAGES:
         return render("passage", title=part.title, content=text(blocks), headed=part.key == "text")
     return "".join(_table(block) if isinstance(block, Table) else text([block]) for block in blocks)

@@ -2,14 +2,13 @@
 
 import json
 import operator
-import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from betaweight.app import controls, diagram, edits, paths, roles, voice
-from betaweight.app.draft import split
+from betaweight.app import comparing, controls, diagram, paths, terms, voice
 from betaweight.report.document import plain
 from betaweight.spec import METHODS, OPTIONS, Spec
 from betaweight.wording.numbers import format_number
@@ -20,15 +19,10 @@ def _action(do: str, **arguments: Any) -> str:
     return json.dumps({"do": do, **arguments})
 
 
+@lru_cache(maxsize=1 << 14, typed=True)
 def element_id(*parts: object) -> str:
     """An id that any name can be part of."""
     return "-".join("".join(c if c.isascii() and c.isalnum() else f"_{ord(c):x}_" for c in str(p)) for p in parts)
-
-
-def _as_written(term: str) -> str:
-    """A term as a paper would write it: a × b, x²."""
-    parts = (edits.variable_of(part) or re.sub(r"\^2$", "²", part) for part in split(term, ":"))
-    return " × ".join(parts)
 
 
 _environment = Environment(
@@ -42,22 +36,23 @@ _environment = Environment(
 _environment.globals.update(
     action=_action,
     id=element_id,
+    comparing=comparing,
     controls=controls,
     counted=counted,
     drawing=diagram.drawing,
-    knots_of=roles.knots_of,
+    spline_of=terms.spline_of,
     listing=listing,
     number=format_number,
     paths_of=paths.Paths.of,
-    subject=paths.subject,
+    subject=terms.subject,
     message=voice.message,
-    variable_of=edits.variable_of,
-    variables_in=edits.variables_in,
+    variable_of=terms.variable_of,
+    variables_in=terms.variables_in,
     DEFAULTS={name: getattr(Spec, name) for name in OPTIONS},
     METHODS=METHODS,
     OPTIONS=OPTIONS,
 )
-_environment.filters.update(as_written=_as_written, plain=plain, worded=voice.worded)
+_environment.filters.update(as_written=terms.as_written, plain=plain, worded=voice.worded)
 _environment.tests.update(contains=operator.contains)
 
 

@@ -2,20 +2,20 @@
 
 from typing import Any
 
-from betaweight.app import planning
+from betaweight.app import controls, planning
 from betaweight.app.documents import DocumentJob
 from betaweight.app.exports import CASE_FORMATS, DOCUMENT_FORMATS
 from betaweight.app.state import File
-from betaweight.app.tools import READ_BY, TITLES, Form
+from betaweight.app.tools import READ_BY, TITLES, ToolForm
 
 
-def tool_regions(tool: str, form: Form | None, job: DocumentJob, file: File | None) -> dict[str, dict[str, Any]]:
+def tool_regions(tool: str, form: ToolForm | None, job: DocumentJob, file: File | None) -> dict[str, dict[str, Any]]:
     """The context of each region. While the job runs, they show what the one before it made."""
     running = job.running
     shown = job.before if running and job.before else job
     made = shown.made
     error = job.error or (made.warning if made else None)
-    downloads = [("predictions", "Download the cases with their predictions", CASE_FORMATS)]
+    downloads = [("predictions", controls.title("save_predictions"), CASE_FORMATS)]
     downloads = downloads if made and made.save_predictions else []
     downloads += [("document", "Download this page" if downloads else "Download", DOCUMENT_FORMATS)] if made else []
     return {
@@ -35,7 +35,7 @@ def tool_regions(tool: str, form: Form | None, job: DocumentJob, file: File | No
         "tool_output": {
             "tool": tool,
             "content": shown.html,
-            "problem": error and job.voice.html(error),
+            "problem": error and job.voice.html(error.message),
             "running": running,
             "stopped": job.cancelled,
         },

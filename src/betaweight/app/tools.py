@@ -9,9 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from betaweight.app import controls, planning
-from betaweight.app.documents import DocumentJob, FormVoice, Made
+from betaweight.app.documents import DocumentJob, Output
 from betaweight.app.jobs import Job
 from betaweight.app.run import Run
+from betaweight.app.voice import PageVoice
 from betaweight.errors import IncompleteRun, InputError
 from betaweight.report.build import paper_document
 from betaweight.spec import OPTIONS, READING, Spec
@@ -21,18 +22,16 @@ TABS = (*TITLES, "paper")
 READ_BY = [name for name in READING if name != "scheduler"]
 _SUFFIXES = {".json": "score", ".sps": "syntax"}
 _READING_TITLES = {name: controls.title(name) for name in READ_BY}
-_VOICES = {
-    "power": FormVoice("power", {name: title for name, (title, _) in planning.FIELDS.items()}),
-    "score": FormVoice("score", _READING_TITLES | {"id": "Label cases by"}),
-    "syntax": FormVoice(
-        "syntax", _READING_TITLES | {"data": "Add data files", "save_folder": "--save-folder on the command line"}
-    ),
-    "paper": FormVoice("paper"),
+_FIELDS = {
+    "power": {name: title for name, (title, _) in planning.FIELDS.items()},
+    "score": _READING_TITLES | {"id": controls.title("id")},
+    "syntax": _READING_TITLES | {"data": "Add data files"},
+    "paper": {},
 }
 
 
 @dataclass(frozen=True)
-class Form:
+class ToolForm:
     values: Mapping[str, str] = field(default_factory=dict)  # as typed
     main: Path | None = None  # the model or the syntax
     data: tuple[Path, ...] = ()  # the latest first
@@ -50,7 +49,7 @@ def tool_for(paths: Sequence[Path]) -> str | None:
 
 class Tools:
     def __init__(self, changed: Callable[[], None]) -> None:
-        self.forms = {"power": Form(planning.START), "score": Form(), "syntax": Form()}
+        self.forms = {"power": ToolForm(planning.START), "score": ToolForm(), "syntax": ToolForm()}
         self.jobs: dict[str, DocumentJob] = {}
         self._changed = changed
 
@@ -69,7 +68,7 @@ class Tools:
             data += [path for path in form.data if path.name.casefold() not in names]
         # Answers about how one file is read say nothing of the next.
         same = {path.name for path in data} == {path.name for path in form.data}
-        self.forms[tool] = Form(form.values if same else {}, main[0] if main else form.main, tuple(data))
+        self.forms[tool] = ToolForm(form.values if same else {}, main[0] if main else form.main, tuple(data))
 
     def remove(self, tool: str, name: str) -> None:
         form = self.forms[tool]
@@ -84,14 +83,14 @@ class Tools:
         before = self.jobs.get(tool)
         if before is None or before.asked != asked:
             make = partial(_paper, run) if tool == "paper" else partial(_make, tool, self.forms[tool], in_app)
-            self.jobs[tool] = job = DocumentJob(make, asked, _VOICES[tool], self._changed)
+            self.jobs[tool] = job = DocumentJob(make, asked, PageVoice(None, tool, _FIELDS[tool]), self._changed)
             if before:
                 job.follow(before)
             job.start()
         return self.jobs[tool]
 
 
-def _paper(run: Run, job: Job) -> Made | None:
+def _paper(run: Run, job: Job) -> Output | None:
     job.wait_for(run)
     if run.cancelled:
         job.cancel()
@@ -103,10 +102,10 @@ def _paper(run: Run, job: Job) -> Made | None:
     analyses = [each.analysis for each in run.results]
     if all(each.error for each in analyses):
         raise InputError("No group could be fitted, so there is no paper. The Analysis tab says why.")
-    return Made(f"{Path(run.state.file.name).stem}-paper", paper_document(analyses), numbered=True)
+    return Output(f"{Path(run.state.file.name).stem}-paper", paper_document(analyses), numbered=True)
 
 
-def _make(tool: str, form: Form, in_app: Path | None, _: Job) -> Made | None:
+def _make(tool: str, form: ToolForm, in_app: Path | None, _: Job) -> Output | None:
     if tool == "power":
         return planning.plan(form.values)
     if form.main is None:
@@ -114,19 +113,19 @@ def _make(tool: str, form: Form, in_app: Path | None, _: Job) -> Made | None:
     return _scores(form.main, form) if tool == "score" else _output(form.main, form, in_app)
 
 
-def _scores(path: Path, form: Form) -> Made:
+def _scores(path: Path, form: ToolForm) -> Output:
     from betaweight.report.scoring import model_document
     from betaweight.saved_model import SavedModel
 
     model = SavedModel(path)
     if not form.data:
-        return Made(path.stem, model_document(model.stored), columns=model.columns)
+        return Output(path.stem, model_document(model.stored), columns=model.columns)
     scored = model.scored(form.data[0], form.values.get("id") or None, **form.reading)
     name, document = f"{form.data[0].stem}-predictions", scored.document(full=True)
-    return Made(name, document, save_predictions=scored.save_predictions, columns=scored.new.names)
+    return Output(name, document, save_predictions=scored.save_predictions, columns=scored.new.names)
 
 
-def _output(path: Path, form: Form, in_app: Path | None) -> Made:
+def _output(path: Path, form: ToolForm, in_app: Path | None) -> Output:
     """The syntax may come from anyone. So it is given no folder to write to, and reads only what the user opened."""
     from betaweight.spss import run_syntax
 
@@ -136,7 +135,7 @@ def _output(path: Path, form: Form, in_app: Path | None) -> Made:
         results, warning = run_syntax(path, data, read_options=options, save_folder=None, opened=opened), None
     except IncompleteRun as error:
         results, warning = error.results, InputError("Some commands failed. Each says why in its place, below.")
-    return Made(f"{path.stem}-output", results.document(full=True), read=frozenset(results.inputs), warning=warning)
+    return Output(f"{path.stem}-output", results.document(full=True), read=frozenset(results.inputs), warning=warning)
 
 
 def _as_option(name: str, text: str) -> str | int:

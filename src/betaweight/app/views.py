@@ -6,9 +6,8 @@ from typing import Any
 from markupsafe import Markup
 
 from betaweight.app import controls, tools
-from betaweight.app.data import Data, Info
+from betaweight.app.data import Data, Info, searched
 from betaweight.app.draft import Draft
-from betaweight.app.edits import variables_in
 from betaweight.app.exports import CASE_FORMATS, DOCUMENT_FORMATS, REPORT_FORMATS
 from betaweight.app.forms import Desk
 from betaweight.app.jobs import explained
@@ -26,16 +25,11 @@ def shell() -> str:
     return render("shell", css=Markup(html.CSS), tools=tools.TITLES, **formats)
 
 
-def _in_model(draft: Draft) -> list[str]:
-    return [name for term in (draft.outcome, *draft.terms) for name in sorted(variables_in(term))]
-
-
 def _columns(variables: Mapping[str, Info], place: Place, draft: Draft) -> list[Info]:
     """Those of the Data tab, in its order."""
-    first = [draft.get("id"), *_in_model(draft)] if place.model_first else []
+    first = [draft.get("id"), *draft.variables] if place.model_first else []
     ordered = (variables[name] for name in dict.fromkeys([*first, *variables]) if name in variables)
-    words = place.search.casefold().split()
-    return [info for info in ordered if all(word in f"{info.name} {info.label}".casefold() for word in words)]
+    return searched(ordered, place.search)
 
 
 class Page:
@@ -75,7 +69,7 @@ class Page:
         elif view == "data":
             regions |= self._data(data, variables, form)
         else:
-            used = frozenset(_in_model(draft))
+            used = frozenset(draft.variables)
             regions |= self._region("variables", variables=variables, used=used)
             regions |= self._region("model", **form, active=bench.block, levels=run.levels)
             regions |= self._region("roles", **form)
@@ -125,7 +119,8 @@ class Page:
             return {"draft": Draft(options=options), "variables": variables, "error": error if at_fault else None}
 
         regions = self._region("show", **own("Output"))
-        idle = () if weighted or draft.get("unweighted") else ("unweighted",)
+        needed = {"unweighted": weighted, "exclude_id": draft.get("id")}
+        idle = [name for name in needed if not (needed[name] or draft.get(name))]
         for group in controls.GROUP_TITLES:
             names = [name for name in controls.plain_options(group) if draft.applies(name) and name not in idle]
             pairs = any("pairs" in OPTIONS[name].kind for name in names)

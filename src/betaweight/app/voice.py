@@ -1,6 +1,9 @@
 """How the page words an option. A remedy is a button that applies it, and a bare option leads to its control."""
 
 import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
@@ -10,21 +13,48 @@ from betaweight.app.draft import Draft
 from betaweight.app.edits import remedied
 from betaweight.errors import InputError
 from betaweight.wording.messages import Message, Named, Remedy, Words
-from betaweight.wording.words import listing
 
 _BUTTON = Markup('<button type="button" class="suggestion {}" title="{}" data-click="{}">{}</button>')
 
 
-class _App:
+@dataclass(frozen=True)
+class PageVoice:
+    """A remedy changes the `draft` or, in a `tool`, the fields of its form, which have these `titles`."""
+
+    draft: Draft | None = None
+    tool: str = ""
+    titles: Mapping[str, str] = field(default_factory=dict)
+
     def name(self, option: str) -> str:
         """In quotes, so that a title such as Treat as a number is a name wherever in a sentence it stands."""
-        return f"“{controls.title(option)}”"
+        return f"“{self.titles.get(option) or controls.title(option)}”"
 
     def remedy(self, remedy: Remedy) -> str:
         return f"“{_label(remedy)}”"
 
+    def control(self, part: Named | Remedy) -> Markup:
+        """A remedy that would be refused, or would change nothing, only leads to its control."""
+        if isinstance(part, Remedy) and (action := self._applying(part)):
+            return _BUTTON.format("apply", "Apply this", json.dumps(action), _label(part))
+        option, title = part.option if isinstance(part, Named) else part.changes[0][0], Message((part,)).worded(self)
+        if self.tool or not controls.has_control(option):
+            return escape(title)
+        return _BUTTON.format("reveal", "Go to this option", json.dumps({"do": "reveal", "option": option}), title)
 
-APP = _App()
+    def html(self, words: Words) -> Markup:
+        """The indented lines that point at a typing error keep their spacing."""
+        parts = (escape(part) if isinstance(part, str) else self.control(part) for part in Message.of(words).parts)
+        return Markup(re.sub(r"\n(  .*(?:\n  .*)*)\n?", r"<samp>\1</samp>", "".join(parts)))
+
+    def _applying(self, remedy: Remedy) -> dict[str, Any] | None:
+        if all(option in self.titles for option, _ in remedy.changes):
+            values = {option: "" if value is None else str(value) for option, value in remedy.changes}
+            return {"do": "fill_in", "tool": self.tool, "values": values}
+        try:
+            helps = self.draft and remedied(self.draft, remedy) != self.draft
+        except InputError:
+            return None
+        return {"do": "apply_remedy", "changes": remedy.changes} if helps else None
 
 
 class Problem(NamedTuple):
@@ -41,46 +71,14 @@ def problem_of(error: InputError | None, draft: Draft) -> Problem | None:
 
 def worded(words: Words) -> str:
     """For a place that can hold no button."""
-    return Message.of(words).worded(APP)
+    return Message.of(words).worded(PageVoice())
 
 
 def message(words: Words, draft: Draft | None = None) -> Markup:
-    """As HTML. The indented lines that point at a typing error keep their spacing."""
-    parts = (escape(part) if isinstance(part, str) else control(part, draft) for part in Message.of(words).parts)
-    text, indent, excerpt = Markup().join(parts).partition("\n  ")
-    return text + Markup("<samp>  {}</samp>").format(excerpt) if indent else text
-
-
-def control(part: Named | Remedy, draft: Draft | None) -> Markup:
-    """A remedy that would be refused, or would change nothing, only leads to its control."""
-    if isinstance(part, Remedy) and draft and _helps(part, draft):
-        action = {"do": "apply_remedy", "changes": part.changes}
-        return _BUTTON.format("apply", "Apply this", json.dumps(action), _label(part))
-    option, title = part.option if isinstance(part, Named) else part.changes[0][0], worded(Message((part,)))
-    if not controls.has_control(option):
-        return escape(title)
-    return _BUTTON.format("reveal", "Go to this option", json.dumps({"do": "reveal", "option": option}), title)
-
-
-def _helps(remedy: Remedy, draft: Draft) -> bool:
-    try:
-        return remedied(draft, remedy) != draft
-    except InputError:
-        return False
+    return PageVoice(draft).html(words)
 
 
 def _label(remedy: Remedy) -> str:
     """What it switches off goes without saying, unless it does nothing else."""
     given = [(option, value) for option, value in remedy.changes if value is not None] or remedy.changes
-    return " ".join("; ".join(_setting(option, value) for option, value in given).split())
-
-
-def _setting(option: str, value: Any) -> str:
-    if value is True:
-        return controls.title(option)
-    if value is None or value is False:
-        return f"{controls.title(option)}: off"
-    values = value if isinstance(value, tuple) else (value,)
-    if option == "levels" and len(orders := {each[1] for each in values}) == 1:  # once, however many columns share it
-        return f"Order {listing((each[0] for each in values), most=4)}: {orders.pop().replace(',', ', ')}"
-    return f"{controls.title(option)}: {listing(controls.value_title(option, each) for each in values)}"
+    return " ".join("; ".join(controls.setting_title(option, value) for option, value in given).split())

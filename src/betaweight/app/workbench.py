@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
-from betaweight.app import checks, comparing, controls, edits, roles, tools  # noqa: F401 (comparing adds its edits)
+from betaweight.app import checks, comparing, controls, edits, roles, tools
 from betaweight.app.data import Data
 from betaweight.app.documents import DocumentJob
 from betaweight.app.exports import Export
@@ -123,10 +123,13 @@ class Workbench:
             checks.refuse_categories(self.run.variables, arguments["names"])
         if edit == "remove_variable":
             refuse_if_used(self.run.variables, state.draft, arguments["name"])
-        draft = roles.following(state.draft, edits.EDITS[edit](state.draft, **arguments))
+        draft = edits.EDITS[edit](state.draft, **arguments)
+        before = draft if edit == "return_to_model" else state.draft  # that brings a whole model, with its roles
+        draft = roles.following(before, draft)
         if data:  # these are the rows that the user is looking at, whatever has since become of the file
             draft, self.remark = checks.with_types_kept(state.draft, data.marked(draft), data)
-        if draft.get("compare") and draft.formula != state.draft.formula:
+        draft = comparing.following(before, draft)
+        if draft.kept and draft.formula != state.draft.formula:
             self.do_go(group="")  # so that the model just made is the one on show
         self._become(replace(state, draft=draft))
         if edit in ("add_block", "remove_block"):

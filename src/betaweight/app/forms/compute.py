@@ -1,7 +1,8 @@
 """Computing or recoding a variable. The form writes the expression, and shows it for those who want to learn it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -9,7 +10,8 @@ from betaweight.app.data import Cell, Info
 from betaweight.app.draft import Draft
 from betaweight.app.forms.form import Desk, Form, checked, defining, free_name
 from betaweight.errors import InputError
-from betaweight.expressions.grammar import quote
+from betaweight.expressions.grammar import parse, quote, spell
+from betaweight.expressions.tree import Call, Constant, Name, Node, names_in
 from betaweight.wording.messages import Words
 
 MOST_VALUES = 40  # to recode one by one
@@ -69,13 +71,31 @@ class ComputeForm(Form):
         return RECIPES[self.how]
 
     def opened(self, desk: Desk, name: str) -> Self:
-        """A variable is edited in the form that made it, or as a formula if it came with a saved analysis."""
+        """A variable is edited in the form that writes its formula, if there is one, and else as a formula."""
         if not name:
             return self
-        formula = dict(desk.draft.get("compute"))[name]
-        earlier = desk.data.workshop.forms.get(formula)
-        form = earlier if isinstance(earlier, type(self)) else replace(self, how="formula", formula=formula)
-        return replace(form, name=name, editing=True, search="")
+        typed = replace(self, name=name, editing=True, how="formula", formula=dict(desk.draft.get("compute"))[name])
+        with suppress(InputError):
+            tree = parse(typed.formula, "compute")
+            for form in typed._readings(desk, tree):
+                with suppress(InputError):
+                    if parse(form.expression(desk), "compute") == tree:
+                        return form
+        return typed
+
+    def _readings(self, desk: Desk, tree: Node) -> Iterator[Self]:
+        """The ways to fill in the form that might give this formula."""
+        ticked = tuple(name for name in dict.fromkeys(names_in(tree)) if name in desk.variables)
+        if not (ticked and isinstance(tree, Call)):
+            return
+        form, rest = replace(self, ticked=ticked), tree.arguments[1:]
+        yield from (replace(form, how=how) for how in COMPUTING)
+        yield replace(form, how="bands", cuts=", ".join(map(spell, rest)))
+        yield replace(form, how="quantiles", groups="".join(map(spell, rest)))
+        becomes, info = dict(_read_rules(rest)), desk.variables[ticked[0]]
+        olds = form.old_values(desk) if becomes else {}
+        new_values = {old: becomes.get(parse(info.literal(old), "compute"), old) for old in olds}
+        yield replace(form, how="values", new_values=new_values)
 
     def offers(self, info: Info) -> bool:
         return not (self.editing and info.name == self.name)
@@ -144,9 +164,8 @@ class ComputeForm(Form):
         return [f"{', '.join(own)} = {news[new]}" for new, own in shared.items()]
 
     def applied(self, desk: Desk) -> Draft:
-        draft = defining(desk.draft, "compute", name := self.called(desk), text := self.expression(desk), self.editing)
+        draft = defining(desk.draft, "compute", name := self.called(desk), self.expression(desk), self.editing)
         checked(desk, draft, name)
-        desk.data.workshop.forms[text] = self
         return draft
 
     def preview(self, desk: Desk) -> Preview:
@@ -159,3 +178,16 @@ class ComputeForm(Form):
         new = variables[self.called(desk)]
         columns = [*(variables[name] for name in (new.made.inputs[:_INPUTS] if new.made else ())), new]
         return Preview(columns, desk.data.cells(columns, 0, _ROWS), desk.data.answers(new, 12))
+
+
+def _read_rules(arguments: Sequence[Node]) -> Iterator[tuple[Node, str]]:
+    """Each old value with its new one. The parser reads `1, 2 = 3` as 1, and then 2 = 3."""
+    olds: list[Node] = []
+    for each in arguments:
+        if not (isinstance(each, Call) and each.function == "=="):
+            olds.append(each)
+            continue
+        last, new = each.arguments
+        text = new.value if isinstance(new, Constant) and isinstance(new.value, str) else spell(new)
+        yield from ((old, "" if new == Name("missing") else text) for old in (*olds, last))
+        olds = []

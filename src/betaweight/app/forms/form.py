@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
-from betaweight.app.data import Data, Info
+from betaweight.app.data import Data, Info, searched
 from betaweight.app.draft import Draft
-from betaweight.app.edits import edit, set_entry, set_outcome, variables_in, without_terms
+from betaweight.app.edits import edit, set_entry, set_outcome, without_terms
 from betaweight.app.made import Made
 from betaweight.app.paths import Paths
 from betaweight.app.roles import remove_mediator
+from betaweight.app.terms import variables_in
 from betaweight.errors import InputError
 from betaweight.spec import OPTIONS, READING
 from betaweight.wording.words import listing, plural
@@ -52,9 +53,7 @@ class Form:
         return True
 
     def found(self, desk: Desk) -> list[Info]:
-        words = self.search.casefold().split()
-        offered = (info for info in desk.variables.values() if self.offers(info))
-        return [info for info in offered if all(word in f"{info.name} {info.label}".casefold() for word in words)]
+        return searched(filter(self.offers, desk.variables.values()), self.search)
 
     def on_fill(self, desk: Desk, field: str, value: str) -> Self:
         changes: dict[str, Any] = {field: value}
@@ -96,6 +95,8 @@ def refuse_if_used(variables: Mapping[str, Info], draft: Draft, name: str) -> No
     users = [each.name for each in variables.values() if each.made and name in each.made.inputs]
     if name in variables_in(draft.get("where") or ""):
         users.append("the filter")
+    if any(name in (*each.variables, *variables_in(each.get("where") or "")) for each in draft.kept):
+        users.append("a kept model")
     if users:
         raise InputError(f"{name} is used by {listing(users)}. Change {plural(len(users), 'that', 'those')} first.")
 

@@ -31,7 +31,8 @@ class OrderForm(Form):
             kept = tuple(filter(is_no_answer, levels[name]))
             return replace(self, editing=True, ticked=group, before=group, order=levels[name], turned=kept)
         waiting = [info for info in self.found(desk) if info.stored == "text" and info.name not in levels]
-        sets = orderings((desk.data.raw(info).variable for info in waiting if not info.problem), desk.data.names)
+        columns = (desk.data.raw(info.name, info.codes) for info in waiting if not info.problem)
+        sets = orderings((each.variable for each in columns), desk.data.names)
         return replace(self, ticked=tuple(sets[0][0]) if sets else ())
 
     def offers(self, info: Info) -> bool:
@@ -104,7 +105,7 @@ class OrderForm(Form):
             levels=_entries(((name, _listed(own)) for name, own in levels.items()), columns),
             missing_code=(*desk.draft.get("missing_code"), *codes),
         )
-        for name in self.ticked:
+        for name in self.ticked[:1]:  # they share the order, and to make them all is the run's work
             checked(desk, draft, name)
         return draft
 

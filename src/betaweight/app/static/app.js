@@ -16,6 +16,7 @@ let markedRow = null;
 
 onPage((page) => {
   const answered = isAnswered(page.seen);
+  showWaiting(page.busy || !answered);
   const switched = body.dataset.view !== page.view;
   const known = new Set(document.querySelectorAll(".part"));
   keepingFocus(() => {
@@ -33,10 +34,19 @@ onPage((page) => {
   if (answered && revealing) reveal();
   if (answered && downloading && $("#ready")) download($("#ready"));
   const added = [...document.querySelectorAll(".part")].filter((part) => !known.has(part));
-  if (adding) pointTo(added.find((part) => part.id === "part-interactions") ?? added[0]);
+  if (adding) pointTo(added.find((part) => /^part-(interactions|curves)$/.test(part.id)) ?? added[0]);
   if (answered && !page.busy) adding = false;
   drawFigures();
 });
+
+// Most clicks are answered before anyone would wonder, so nothing fades or shows progress for a moment.
+let waiting = null;
+function showWaiting(busy) {
+  if (busy && waiting) return;
+  clearTimeout(waiting);
+  waiting = busy && setTimeout(() => body.classList.remove("quick"), 350);
+  body.classList.toggle("quick", busy && !$(".stale"));
+}
 
 function showStatus(page) {
   document.title = page.title;
@@ -105,7 +115,7 @@ function act(action) {
   if (action.do === "export") downloading = true;
   const changes = action.changes ?? [[action.do === "show_section" ? "show" : action.option, action.value]];
   adding = changes.some(([option, value]) => value && ["show", "bootstrap", "test"].includes(option));
-  adding ||= ["add_interaction", "add_moderator", "add_mediator"].includes(action.do);
+  adding ||= ["add_interaction", "add_moderator", "add_mediator", "add_spline", "add_suggested"].includes(action.do);
   if (action.do.startsWith("see_") || action.do === "open_form") showPane("right");
   send(action);
 }
@@ -137,6 +147,7 @@ document.addEventListener("click", (event) => {
     event.preventDefault();
     showPane("right");
     const target = document.getElementById(control.hash.slice(1));
+    $("#results").style.scrollPaddingTop = `${($("#notices")?.offsetHeight ?? 0) + 16}px`;
     target.scrollIntoView();
     target.tabIndex = -1;
     target.focus({ preventScroll: true });

@@ -4,7 +4,19 @@ from collections.abc import Callable
 from dataclasses import fields, replace
 from typing import Any, TypeVar, cast
 
-from betaweight.report.document import Block, Column, Document, Interval, Number, Option, Row, Span, Spans, option_span, spans
+from betaweight.report.document import (
+    Block,
+    Column,
+    Document,
+    Interval,
+    Number,
+    Option,
+    Row,
+    Span,
+    Spans,
+    option_span,
+    spans,
+)
 from betaweight.wording.messages import Message, Named, Remedy, Voice
 from betaweight.wording.voices import COMMAND_LINE
 
