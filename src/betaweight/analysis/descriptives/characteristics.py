@@ -1,5 +1,6 @@
 """Table 1: each variable among the analysed cases, overall and in each group, with standardized differences."""
 
+from betaweight.core.distributions.normality import sample_skewness
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -108,7 +109,7 @@ def _number(values: Array, cases: Array, weight: Array) -> dict[str, Any]:
         q1, median, q3 = type_7(values, np.cumsum(cases), _QUARTILES)
     else:
         q1, median, q3 = values[np.searchsorted(np.cumsum(shares), _QUARTILES - 1e-12)]
-    skewness = ratio(shares @ (values - mean) ** 3, variance**1.5)
+    skewness = sample_skewness(n, ratio(shares @ (values - mean) ** 3, variance**1.5))
     sd = np.sqrt(variance * ratio(n, n - 1))
     return {"n": n, "mean": mean, "sd": sd, "median": median, "q1": q1, "q3": q3, "skewness": skewness}
 

@@ -1,5 +1,6 @@
 """The gaps in the original cases, and the values that fill them."""
 
+from betaweight.analysis.descriptives.plain_statistics import describe_values
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -80,19 +81,19 @@ def _has_levels(data: ImputedData, name: str) -> bool:
 
 def value_table(data: ImputedData) -> pl.DataFrame:
     """The mean and SD of a number, or the share in each level, among the observed values and the imputed ones."""
-    rows = (row for each in filled_columns(data) for row in _compared(each))
+    rows = (row for each in filled_columns(data) for row in _compared(each, len(data.each)))
     return records(
         rows, {**texts("name level"), **numbers("n_observed observed sd_observed n_imputed imputed sd_imputed")}
     )
 
 
-def _compared(column: Filled) -> Iterator[dict[str, Any]]:
+def _compared(column: Filled, m: int) -> Iterator[dict[str, Any]]:
     sides = {"observed": column.observed, "imputed": column.imputed}
     row = {"name": column.name, **{f"n_{side}": round(counts.sum(), 6) for side, counts in sides.items()}}
     for at, level in enumerate(column.levels):
         yield row | {"level": level, **{side: counts[at] / counts.sum() for side, counts in sides.items()}}
     if not column.levels:
         for side, counts in sides.items():
-            row[side] = mean = np.average(column.values, weights=counts)
-            row[f"sd_{side}"] = np.average((column.values - mean) ** 2, weights=counts) ** 0.5
+            found = describe_values(column.values, counts * (m if side == "imputed" else 1))
+            row |= {side: found["mean"], f"sd_{side}": found["sd"]}
         yield row
