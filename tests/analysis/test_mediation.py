@@ -207,3 +207,13 @@ def test_the_plot_across_a_moderator_is_the_table_drawn_out():
 def test_refusals(formula, mediators, options, words):
     with pytest.raises(bw.InputError, match=words):
         mediate(formula, mediators, **options)
+
+
+@pytest.mark.parametrize("center", [False, True])
+def test_natural_effects_between_two_chosen_values_are_vanderweeles(center):
+    x, m, y = (DATA[name].to_numpy() for name in ("x", "m1", "y"))
+    slope, level = np.polyfit(x, m, 1)
+    _, direct, by_mediator, joint = np.linalg.lstsq(np.c_[np.ones(len(x)), x, m, x * m], y)[0]
+    result = mediate("y ~ x*m1", at="x=-1,2", center=center, bootstrap=100)
+    expected = [direct + joint * (level - slope), slope * (by_mediator + 2 * joint)]
+    close([row(result, name)["effect"] for name in ("direct", "indirect")], expected)

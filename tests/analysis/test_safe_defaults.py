@@ -128,3 +128,12 @@ def test_too_few_clusters_give_no_joint_test():
     assert result.models[0].fit.f is None
     assert "F is undefined" in finding(result, "undefined").message
     assert result.coefficients["p"].null_count() == 0
+
+
+def test_skewness_and_sds_are_those_of_a_sample_everywhere():
+    data = {"y": [1.0, 2, 3, 4, 10, None, 6], "x": [2.0, 1, 4, 3, 9, 5, None]}
+    # 1, 2, 3, 4, 10 have a variance of 12.5, and cubed distances from their mean that add up to 180.
+    table = bw.regress(data, "y ~ x", show="characteristics").characteristics
+    close(table.filter(name="y")["skewness"], [5 / (4 * 3) * 180 / 12.5**1.5])
+    filled = bw.regress(DATA.with_columns(x1=pl.when(pl.col("x2") > -1).then("x1")), "y ~ x1 + x2", missing="impute")
+    close(filled.imputed_values["sd_observed"], [DATA.filter(pl.col("x2") > -1)["x1"].std()])

@@ -1,5 +1,6 @@
 """Files that were cut short, and Arrow's categories and rarer types."""
 
+import gzip
 import os
 
 import pandas as pd
@@ -8,6 +9,8 @@ import pyreadstat
 import pytest
 from data.loading import load, read, refusal
 from pyarrow import feather, parquet
+
+import betaweight as bw
 
 TYPES = {
     "zone": pa.array([1, 2], pa.timestamp("us", "+05:30")),
@@ -55,3 +58,9 @@ def test_a_zone_with_no_name_needs_no_setting_of_polars(tmp_path, capfd):
     assert read(tmp_path / "data.parquet") == {"seen": [0.5]}
     assert "POLARS_IGNORE_TIMEZONE_PARSE_ERROR" not in os.environ
     assert not capfd.readouterr().err
+
+
+def test_a_packed_spss_file_is_read(tmp_path):
+    pyreadstat.write_sav(pd.DataFrame({"x": [1.5, 2.5]}), tmp_path / "data.sav")
+    (tmp_path / "data.sav.gz").write_bytes(gzip.compress((tmp_path / "data.sav").read_bytes()))
+    assert bw.read(tmp_path / "data.sav.gz").frame["x"].to_list() == [1.5, 2.5]

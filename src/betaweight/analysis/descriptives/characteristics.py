@@ -1,6 +1,5 @@
 """Table 1: each variable among the analysed cases, overall and in each group, with standardized differences."""
 
-from betaweight.core.distributions.normality import sample_skewness
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +13,7 @@ from betaweight import limits
 from betaweight.analysis.analysis import Analysis, Section
 from betaweight.analysis.frames import numbers, records, texts
 from betaweight.core.arrays import Array, Sums, ratio
+from betaweight.core.distributions.normality import sample_skewness
 from betaweight.data.source import Variable
 from betaweight.design.cases import Cases, Coded
 from betaweight.design.factors import level_names

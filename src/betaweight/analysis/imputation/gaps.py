@@ -1,6 +1,5 @@
 """The gaps in the original cases, and the values that fill them."""
 
-from betaweight.analysis.descriptives.plain_statistics import describe_values
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from betaweight.analysis.descriptives.plain_statistics import describe_values
 from betaweight.analysis.frames import numbers, records, texts
 from betaweight.caching import remembered
 from betaweight.core.arrays import Array
