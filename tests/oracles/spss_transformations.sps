@@ -475,3 +475,40 @@ COMPUTE text = !QUOTE(!CONCAT(!UPCASE(!HEAD(!rest)), '-', !TAIL(!rest), !EVAL(!b
 COUNT ones = !both (1).
 !powers c.
 !each plus = id, 1 / list = [a b] rest = one two.
+
+* Case: conditions in macros.
+DEFINE !score (name = !TOKENS(1) /how = !DEFAULT(sum) !TOKENS(1) /k = !DEFAULT(0) !TOKENS(1))
+!IF (!how = mean !AND !k !NE 0 !OR !how = both) !THEN
+COMPUTE !name = MEAN(a, b) + !k.
+!ELSE
+COMPUTE !name = SUM(a, b).
+!IFEND
+!IF (!NOT (!k < 10)) !THEN
+COMPUTE !name = -!name.
+!IFEND
+!ENDDEFINE.
+!score name = s1.
+!score name = s2 how = mean.
+!score name = s3 how = mean k = 2.
+!score name = s4 how = both.
+!score name = s5 k = 9.
+
+* Case: apply dictionary.
+DATASET NAME main.
+DATASET COPY other.
+DATASET ACTIVATE other.
+MISSING VALUES a (0 THRU 2) /id (1) /b ().
+VALUE LABELS a 3 'drei' /b 0 'none'.
+DATASET ACTIVATE main.
+APPLY DICTIONARY FROM=other.
+COMPUTE total = SUM(id, a, b).
+STRING said (A12).
+COMPUTE said = CONCAT(VALUELABEL(a), VALUELABEL(b)).
+
+* Case: steps that read what others write.
+COMPUTE x = a + 1.
+COMPUTE a = b * 2.
+COMPUTE y = a + x.
+COMPUTE x = c.
+COMPUTE x = id.
+COMPUTE b = x + y + a * 2 - id * 3 + (x - y) * (a + 1).

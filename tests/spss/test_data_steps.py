@@ -148,3 +148,18 @@ def test_loops_have_a_limit(last, data_after, monkeypatch):
     monkeypatch.setattr("betaweight.limits.SYNTAX_LOOP_ROUNDS", 20)
     with pytest.raises(InputError, match=r"line 1: .* the limit"):
         data_after(f"LOOP #i = 1 TO {last}.\nCOMPUTE x = #i.\nEND LOOP.", LONG)
+
+
+@pytest.mark.parametrize(
+    ("more", "valid", "label"),
+    [
+        ("", [1, 2, None], ["one", "", ""]),
+        ("/FILEINFO /VARINFO ALIGNMENT VALLABELS = MERGE VARLABEL", [1, 2, 9], ["one", "two", ""]),
+        ("/VARINFO MISSING", [1, 2, None], ["", "two", ""]),
+    ],
+)
+def test_apply_dictionary_copies_what_is_asked_for(data_after, more, valid, label):
+    syntax = "MISSING VALUES a (9).\nVALUE LABELS a 1 'one' /b 2 'two'.\n"
+    syntax += f"APPLY DICTIONARY FROM * /SOURCE VARIABLES = a /TARGET VARIABLES = b new /NEWVARS {more}.\n"
+    found = data_after(syntax + "COMPUTE valid = b.\nCOMPUTE label = VALUELABEL(b).", {"a": [0, 0, 0], "b": [1, 2, 9]})
+    assert (found["valid"], found["label"], found["new"]) == (valid, label, [None] * 3)

@@ -144,14 +144,14 @@ class Cases:
         return np.array([self.values(column) for column in columns]).reshape(len(columns), len(self.rows))
 
     def where(self, kept: Array) -> "Cases":
-        return replace(self, rows=self.rows[kept])
+        return self if kept.all() else replace(self, rows=self.rows[kept])
 
     def complete(self, *columns: Column, as_stored: bool = False) -> "Cases":
         """Those that have a value of each of these variables."""
         lacking = np.zeros(len(self.rows), bool)
         for column in columns:
             lacking |= np.isnan(self.values(column, as_stored))
-        return self.where(~lacking) if lacking.any() else self
+        return self.where(~lacking)
 
     def counted(self, column: Column) -> Counted:
         valid = self.complete(column)

@@ -20,6 +20,7 @@ from betaweight.spss.commands import (
     settings,
     skipped,
 )
+from betaweight.spss.commands.apply_dictionary import apply_dictionary
 from betaweight.spss.commands.bootstrap import bootstrap
 from betaweight.spss.commands.get_data import get_data
 from betaweight.spss.commands.multiple_imputation import multiple_imputation
@@ -64,6 +65,7 @@ _TRANSFORMATIONS: Mapping[str, Handler] = {
     "MISSING VALUES": dictionary.missing_values,
     "VARIABLE LEVEL": dictionary.variable_level,
     "FORMATS": dictionary.formats,
+    "APPLY DICTIONARY": apply_dictionary,
     "RENAME VARIABLES": dictionary.rename_variables,
     "FILTER": cases.filter_by,
     "WEIGHT": cases.weight,
