@@ -68,9 +68,9 @@ class Spec(Options):
     def for_columns(self, columns: Sequence[str]) -> "Spec":
         """With each NAME=VALUE split where the columns' names say, since a name and a value may both hold an =."""
         changes: dict[str, Any] = {
-            option: [split_anew(name, value, columns) for name, value in getattr(self, option)]
+            option: [split_anew(name, value, columns) for name, value in pairs]
             for option in _TEXT_PAIRS
-            if any("=" in value for _, value in getattr(self, option))
+            if (pairs := getattr(self, option)) and any("=" in value for _, value in pairs)
         }
         return replace(self, **changes) if changes else self
 

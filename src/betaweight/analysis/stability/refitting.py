@@ -11,6 +11,8 @@ from betaweight.fitting.fit import Fit
 from betaweight.fitting.imputation.imputed import ImputedData, analysed_together
 from betaweight.fitting.passes import Passes
 
+_MANY_ROWS, _FEW_IMPUTATIONS = 20_000, 5  # more would take ten times as long as all the other variants
+
 
 def under_rule(fit: Fit, missing: str) -> Fit:
     """Imputed data go back to the cases with their gaps."""
@@ -39,8 +41,9 @@ def _without(passes: Passes, rows: tuple[int, ...]) -> Passes:
 
 
 def _analysed(fit: Fit, passes: Passes, missing: str, without: tuple[int, ...]) -> AnalysedData:
+    m = _FEW_IMPUTATIONS if missing == "impute" and fit.data.sample.rows > _MANY_ROWS else None
     spec = replace(
-        passes.study.spec, missing=missing, bootstrap=None, percentile=False, require=(), imputations=None, auxiliary=()
+        passes.study.spec, missing=missing, bootstrap=None, percentile=False, require=(), imputations=m, auxiliary=()
     )
     recipe = replace(_without(passes, without).recipe, listwise=missing == "listwise")
     return analysed(Passes(replace(passes.study, spec=spec, stacked_in=None), recipe, passes.held), True, fit.design)
