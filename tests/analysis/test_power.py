@@ -33,6 +33,13 @@ def test_the_smallest_effect_has_the_power_asked_for(k, log_df, log_alpha, targe
     assert power(**test, f2=power(**test, power=target).f2).power == pytest.approx(target, rel=1e-8)
 
 
+@pytest.mark.parametrize("f2", [1e15, 3.3e15, 1e16, 2e16])
+def test_power_keeps_its_digits_at_a_noncentrality_of_1e16(f2):
+    """With one df each, the numerator is all but constant, and the power is P(|Z| < √λ / t) for Cauchy's t."""
+    exact = math.erf(math.sqrt(3 * f2 / 2) * math.tan(math.pi * 3e-9 / 2))
+    assert power(1, n=3, f2=f2, alpha=3e-9).power == pytest.approx(exact, rel=1e-12)
+
+
 def test_a_huge_noncentrality():
     # With 1 error df and λ this large, the test rejects when one χ²(1) falls below λ/F.
     plan = power(1, n=3, power=0.8, alpha=1e-6)

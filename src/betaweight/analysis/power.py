@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import betainc, betaincc, betainccinv, betaincinv, gammaln, xlogy
 
 from betaweight import limits
+from betaweight.core.arrays import Array
 from betaweight.core.distributions import riley
 from betaweight.core.distributions.roots import rising_root
 from betaweight.errors import InputError
@@ -161,7 +162,7 @@ class _FTest:
         # The terms change smoothly, so where there are many, an evenly spaced few give the same average.
         stride = max(sd // 4, 1)
         j = max((mean - 10 * sd) // 1, 0) + stride * np.arange((20 * sd + 40) // stride)
-        log_weights = xlogy(j, mean) - gammaln(j + 1)
+        log_weights = _log_poisson(j, mean)
         weights = np.exp(log_weights - log_weights.max())
         # Work with the critical partial R² or with 1 minus it, whichever is small and so keeps its digits.
         critical = betainccinv(a, b, self.alpha)
@@ -189,6 +190,13 @@ class _FTest:
             return self.power(math.exp(log_f2), n) - target
 
         return math.exp(rising_root(surplus, math.log(10 / n), 1.0, -200.0, 200.0, 1e-13))
+
+
+def _log_poisson(j: Array, mean: float) -> Array:
+    """Up to a constant. For a large mean it is Stirling's series, as the plain terms would cancel to noise."""
+    if mean < 1e4:
+        return np.asarray(xlogy(j, mean) - gammaln(j + 1))
+    return np.asarray(j - mean - (j + 0.5) * np.log1p((j - mean) / mean) - 1 / (12 * j))
 
 
 def _effect(f2: float | None, r2: float | None, r2_change: float | None, predictors: int, tested: int) -> float | None:
