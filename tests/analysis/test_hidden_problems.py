@@ -101,3 +101,15 @@ def test_a_focus_with_one_level_left_is_refused():
     data = study(60).with_columns(arm=pl.when(ROW > 30).then(pl.lit("a")).otherwise(pl.lit("b")))
     with pytest.raises(bw.InputError, match="arm is a in all the analysed cases"):
         bw.regress(data, "y ~ arm + x1", focus="arm", where="arm == 'a'")
+
+
+@pytest.mark.parametrize(("name", "alike", "said"), [("Subject ID", 2, True), ("id", 0, False), ("dose", 2, False)])
+def test_repeated_measures_are_noticed_with_no_id_given(name, alike, said):
+    data = study(120).with_columns((ROW % 40).alias(name), y=x1 + noise + alike * noise.gather(ROW % 40))
+    assert ("repeated_cases" in codes(bw.regress(data, "y ~ x1", where="x2 < 2"))) == said
+    assert "repeated_cases" not in codes(bw.regress(data, "y ~ x1", cluster=name))
+
+
+@pytest.mark.parametrize(("name", "said"), [("WTMEC2YR", True), ("sampling_weight", True), ("sample_size", False)])
+def test_a_surveys_weight_as_a_precision_is_noticed(name, said):
+    assert ("survey_weight" in codes(bw.regress(study(60).rename({"w": name}), "y ~ x1", weights=name))) == said

@@ -108,7 +108,7 @@ class Reliabilities:
             if np.isnan(alpha):
                 cause = "fewer than two cases answered every item" if moments.n < 2 else "its scores do not vary"
                 yield Finding("undefined", "note", (name,), f"{name} has no reliability, as {cause}.")
-            elif found := _reversed(name, scale, moments.covariance, alpha):
+            elif found := _repeated(name, scale, moments) or _reversed(name, scale, moments.covariance, alpha):
                 yield found
             elif round(alpha, 2) < LOW:
                 yield _low(name, scale, moments.covariance, alpha)
@@ -119,6 +119,24 @@ def item_rows(moments: ItemMoments) -> list[dict[str, float]]:
     found = reliability.item_statistics(covariance)
     columns = {"mean": moments.means * (1 if moments.n else np.nan), "sd": np.sqrt(covariance.diagonal())}
     return rows_of(columns | found._asdict())
+
+
+def _repeated(name: str, scale: Scale, moments: ItemMoments) -> Finding | None:
+    """A pattern such as hope* also takes in a total, or a reversed copy, that the file already has."""
+    sds = np.sqrt(moments.covariance.diagonal())
+    if moments.n < 2 * len(sds) + 10 or not sds.all():
+        return None
+    values, vectors = np.linalg.eigh(moments.covariance / np.outer(sds, sds))
+    if not (exact := values < 1e-4).any():
+        return None
+    shares = (vectors[:, exact] ** 2).sum(axis=1).round(6)
+    last = sorted(np.argsort(shares, kind="stable")[-exact.sum() :])  # of an item and its copy, the later
+    items = [scale.items[at] for at in last]
+    words = (
+        f"In {name}, the other items give {listing(items)} exactly, as they would a total or a reversed copy. So some "
+        f"answers count twice, in the score and in α. List the items without {plural(len(items), 'it', 'them')}."
+    )
+    return Finding("item_repeated", "warning", (name, *items), words, {"items": items})
 
 
 def _reversed(name: str, scale: Scale, covariance: Array, alpha: float) -> Finding | None:

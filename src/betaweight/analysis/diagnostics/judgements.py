@@ -14,13 +14,13 @@ from betaweight.analysis.diagnostics.case_statistics import USUAL, case_table, f
 from betaweight.analysis.diagnostics.checks import Check, check_results, check_table
 from betaweight.analysis.diagnostics.influential import case_name, influence
 from betaweight.analysis.diagnostics.missed_products import bends_without, missed_interaction, missed_product
+from betaweight.analysis.diagnostics.repeats import repeated_cases
 from betaweight.analysis.finding import Finding, level_of
 from betaweight.fitting.fit import Capability
-from betaweight.fitting.kept_cases import SAMPLED_IDS
 from betaweight.fitting.least_squares import LeastSquares, least_squares
 from betaweight.wording.messages import named, setting
 from betaweight.wording.numbers import amount, fixed, format_number, p_text, whole_percent
-from betaweight.wording.words import counted, listing
+from betaweight.wording.words import listing
 
 _SMALL_P = 0.005
 _WITHOUT = setting(show="robustness") + " fits the model without it."
@@ -49,7 +49,7 @@ def _from_checks(analysis: Analysis) -> Iterator[Finding]:
         if checks[name].reason is None:
             yield from judge(fit, checks[name])
     yield from _shape(fit, checks["reset"])
-    yield from _repeated_cases(fit)
+    yield from repeated_cases(fit)
     yield from _lone_cases(fit)
 
 
@@ -193,31 +193,6 @@ def _outlier(fit: LeastSquares, check: Check) -> Iterator[Finding]:
             "That is more than chance gives, and it widens every interval. Check it for an error; " + _WITHOUT,
             {"row": case["row"], "t": check.statistic, "p": check.p},
         )
-
-
-def _repeated_cases(fit: LeastSquares) -> Iterator[Finding]:
-    """Silent under clustered errors, and where the model has a term for each label."""
-    name = fit.data.need_cases().recipe.id
-    if not name or fit.data.cluster or name in fit.design.factors or not (fit.residual_sums and fit.residual_sums.ids):
-        return
-    counts = np.unique(np.concatenate(fit.residual_sums.ids), return_counts=True)[1]
-    if counts.sum() == len(counts):
-        return
-    rows, each = fit.data.sample.analysed_rows, float(counts.mean())
-    found = f"{counted(int(counts.sum()), 'row')} share {counted(len(counts), 'value')} of {name}"
-    if rows > SAMPLED_IDS:
-        found = f"Values of {name} repeat, with about {fixed(each, 2)} rows for each"
-    remedy = setting(cluster=name, se=None) if fit.spec.se else setting(cluster=name)
-    yield Finding(
-        "repeated_cases",
-        level_of(each >= 1.1),
-        (name,),
-        f"{found}. The standard errors take every row as independent, so they are wrong if rows with one "
-        f"{name} are alike. If those are repeated measures or members of a group, use "
-        + remedy
-        + "; if they are duplicates, remove them.",
-        {"rows_for_each": each},
-    )
 
 
 def _lone_cases(fit: LeastSquares) -> Iterator[Finding]:

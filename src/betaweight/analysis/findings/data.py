@@ -1,5 +1,6 @@
 """Findings about the data and the sample."""
 
+import re
 from collections.abc import Iterator
 
 import polars as pl
@@ -16,6 +17,11 @@ from betaweight.wording.numbers import amount, format_number, whole_percent
 from betaweight.wording.words import counted, listing
 
 _HUGE_COUNT = 100  # a mean frequency from which whole numbers are more likely a survey's weights
+_SURVEY_WEIGHT = re.compile(
+    r"(sampling|survey|design|post.?strat\w*)[\W_]?w|^(p|d|an|psp|final|pers?|person|hh|pop)[\W_]?(wt|wgh?t|weight)$"
+    r"|^pw$|^wt(mec|int|ss|fa)",  # as in R's survey, NHANES, the GSS and the NHIS
+    re.IGNORECASE,
+)
 
 
 def reading(analysis: Analysis) -> Iterator[Finding]:
@@ -49,6 +55,16 @@ def _file_weight(data: AnalysedData) -> Iterator[Finding]:
             words += " If it is a survey weight, use " + setting(sampling_weights=name) + "."
     words += " To ignore it, add " + setting(unweighted=True, sampling_weights=None) + "."
     yield Finding("file_weight", level_of(mean >= _HUGE_COUNT), (name,), words, {"cases_per_row": mean})
+
+
+def survey_weight_as_precision(analysis: Analysis) -> Iterator[Finding]:
+    data, name = analysis.data, analysis.data.precision
+    if not (name and analysis.spec.weights and analysis.fit.se_kind == "classical"):
+        return
+    if any(map(_SURVEY_WEIGHT.search, (name, data.study.dataset.variables[name].label or ""))):
+        words = f"{name} is taken as each case's precision, but is named like a survey's weight. The slopes are the "
+        words += "same either way, and the standard errors are not. If it is one, use "
+        yield Finding("survey_weight", "warning", (name,), words + setting(sampling_weights=name, weights=None) + ".")
 
 
 def missing_values(analysis: Analysis) -> Iterator[Finding]:

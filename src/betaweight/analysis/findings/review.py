@@ -21,6 +21,7 @@ _ALWAYS = (
     data.missing_values,
     missing_codes.suspicious_codes,
     coding.coding,
+    data.survey_weight_as_precision,
     data.outcome_shape,
     model.degenerate,
     model.gaps_in_fit,
