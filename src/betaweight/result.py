@@ -275,7 +275,7 @@ class Results(Presentable):
         if any(each.data.study is not fitted[0].data.study for each in fitted):
             raise InputError("Imputations can be saved for one model only.")
         check_outputs([path], self.input_paths)
-        write_table(path, stacked_table([each.data for each in fitted]))
+        write_table(path, stacked_table([each.data for each in fitted], path))
 
     def save_predictions(self, path: str | Path) -> None:
         """Write the new cases with their predictions added. With groups, each has that of its own group's model."""

@@ -120,9 +120,8 @@ def test_it_crosses_other_options_and_its_saved_file_gives_the_same(tmp_path, fo
     assert result.sample.incomplete == 0
     assert "imputed 3 times" in result.text.long
     assert "mean was substituted" not in repr(result)
-    if "compute" not in options:
-        again = bw.regress(tmp_path / "i.parquet", formula, **{k: v for k, v in options.items() if k != "auxiliary"})
-        close(again.coefficients["b"], result.coefficients["b"])
+    kept = {name: value for name, value in options.items() if name not in ("auxiliary", "scale", "compute")}
+    close(bw.regress(tmp_path / "i.parquet", formula, **kept).coefficients["b"], result.coefficients["b"])
 
 
 def test_gaps_get_observed_values_and_the_seed_decides_which(tmp_path):
@@ -190,3 +189,24 @@ def test_equal_imputations_of_a_survey_give_its_adjusted_wald_test():
     plain, pooled = (bw.regress(data, MODEL, **design).models[-1].fit for data in (whole, copies))
     assert pooled.f == pytest.approx(plain.f)
     assert pooled.df2 == pytest.approx(plain.df2 * (plain.df2 + 1) / (plain.df2 + 3))  # Reiter's limit
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".sav"])
+def test_saved_imputations_hold_the_new_variables_and_a_surveys_whole_design(tmp_path, suffix):
+    made = {"scale": "hope = q1, -q2, q3", "compute": ["band = cut(x, -0.5, 0.5)", "kind = if(m > 0, 'up', 'down')"]}
+    design = {"strata": "half", "cluster": "school", "sampling_weights": "sw", "where": "school != 3"}
+    path, formula = tmp_path / f"stacked{suffix}", "y ~ hope + band + kind"
+    first = bw.regress(DATA, formula, **made, **design, **FEW, save_imputations=path).coefficients
+    again = bw.regress(path, formula, **design).coefficients
+    close(
+        again.filter(name="hope").select("b", "se", "df").row(0),
+        first.filter(name="hope").select("b", "se", "df").row(0),
+    )
+    assert len(again) == len(first)
+
+
+def test_a_description_counts_each_case_of_a_stacked_file_once():
+    described = bw.describe(STACKED, show="characteristics")
+    assert described.variables.filter(name="x")["valid"].item() == STACKED[:60]["x"].count()
+    assert "only the original cases" in described.notes[-1].message
+    assert bw.describe(STACKED, by=".imp").to_dict()["rows"] == 360

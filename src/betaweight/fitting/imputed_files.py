@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import polars as pl
 
-from betaweight.data.source import Source
+from betaweight.data.source import Note, Source
 from betaweight.data.table import Table
 from betaweight.errors import InputError
 
@@ -75,3 +75,17 @@ def stacked_if_wide(file: Source) -> Source:
     each = [read.frame.with_columns(*copies[m], pl.lit(float(m)).alias(STATA_NUMBER)) for m in sorted(copies)]
     frame = pl.concat(each, how="vertical_relaxed", rechunk=False)
     return Table(frame, read.variables, file.name, file.weight, paths=file.paths, options=file.options)
+
+
+def each_case_once(table: Table) -> Table:
+    """For a description: the original cases of a stacked file, or else its first imputation."""
+    name = imputation_column(table.names)
+    if not name or not (numbers := table.frame[name]).dtype.is_numeric() or numbers.n_unique() < 2:
+        return table
+    first = numbers.sort(nulls_last=True)[0]
+    which = f"imputation {first:g}" if first else "the original cases"
+    note = Note(f"The file holds stacked imputations, numbered in {name}. This describes only {which}.")
+    frame = table.frame.filter(numbers == first)
+    return Table(
+        frame, table.variables, table.name, table.weight, [*table.notes, note], table.paths, options=table.options
+    )

@@ -18,6 +18,7 @@ from betaweight.data import Table, describe
 from betaweight.data.source import Variable, Wishes
 from betaweight.design.cases import Cases, Recipe
 from betaweight.errors import InputError, match_name
+from betaweight.fitting.imputed_files import each_case_once, imputation_column
 from betaweight.fitting.profile import profile_sums
 from betaweight.fitting.study import missing_codes
 from betaweight.prepare.plan import read_plan
@@ -33,6 +34,8 @@ class Overview:
     """Every row counts once. A column that a model would refuse is described by its problem, unless it is needed."""
 
     def __init__(self, table: Table, spec: Spec) -> None:
+        if not imputation_column(spec.by):
+            table = each_case_once(table)
         self.table, self.spec = table, (spec := spec.for_columns(table.names))
         source = Prepared(table, read_plan(spec, table.names))
         if len(spec.by) > 1:

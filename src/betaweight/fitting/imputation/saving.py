@@ -1,6 +1,7 @@
 """The imputations as a file in SPSS's layout: the original cases, numbered 0, and each completed copy below them."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -14,14 +15,18 @@ from betaweight.fitting.analysed import AnalysedData
 from betaweight.fitting.imputation.imputed import ImputedData, analysed_rows
 from betaweight.fitting.imputation.stacked import held_rows
 from betaweight.fitting.passes import Passes
+from betaweight.prepare.saving import as_saved, new_variables
 from betaweight.wording.messages import setting
 
 NUMBER = Variable("Imputation_", label="Imputation Number", value_labels={0: "Original data"}, format="F8.0")
 _ROW = "(row of the source)"
 
 
-def stacked_table(groups: Sequence[AnalysedData]) -> Table:
-    """Every column of the source, for the rows that were analysed."""
+def stacked_table(groups: Sequence[AnalysedData], path: str | Path) -> Table:
+    """Every column of the source and the new variables, for the rows that were analysed.
+
+    A survey keeps its other rows too, as they are, since its design is counted from them all.
+    """
     made = [len(data.each) for data in groups if isinstance(data, ImputedData) and data.origin.drawn]
     if not made:
         raise InputError("Nothing was imputed. That takes missing values, and " + setting(missing="impute") + ".")
@@ -29,9 +34,14 @@ def stacked_table(groups: Sequence[AnalysedData]) -> Table:
     refuse_large_file((1 + max(made)) * sum(data.sample.n for data in groups) * len(source.names))
     old = [name for name in source.names if name == study.stacked_in or name.casefold() == NUMBER.name.casefold()]
     stored = frame_of([column for column in source.frame.get_columns() if column.name not in old])
-    copies = [copy for data in groups for copy in _copies(data, stored, max(made))]
-    frame = pl.concat(copies, how="vertical_relaxed").sort(NUMBER.name, _ROW, maintain_order=True).drop(_ROW)
+    copies = [copy for data in groups for copy in _numbered(_copies(data, stored, max(made), path))]
+    if study.recipe.strata:
+        rows = stored.with_columns(pl.Series(_ROW, np.arange(1, stored.height + 1)))
+        others = rows.filter(~rows[_ROW].is_in(pl.concat(copy[_ROW] for copy in copies).implode()))
+        copies += _numbered([others] * (max(made) + 1))
+    frame = pl.concat(copies, how="diagonal_relaxed").sort(NUMBER.name, _ROW, maintain_order=True).drop(_ROW)
     variables = {name: each for name, each in source.variables.items() if name not in old} | {NUMBER.name: NUMBER}
+    variables |= new_variables(study.plan, study.dataset) if study.plan else {}
     return Table(frame, variables, source.name, source.weight, paths=source.paths)
 
 
@@ -41,22 +51,29 @@ def refuse_large_file(values: float) -> None:
         raise InputError(problem + " Make fewer imputations, or start from a file with fewer columns.")
 
 
-def _copies(data: AnalysedData, stored: pl.DataFrame, m: int) -> list[pl.DataFrame]:
-    """A group with nothing missing is repeated as it is."""
+def _numbered(copies: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
+    return [copy.select(pl.lit(number).alias(NUMBER.name), pl.all()) for number, copy in enumerate(copies)]
+
+
+def _copies(data: AnalysedData, stored: pl.DataFrame, m: int, path: str | Path) -> list[pl.DataFrame]:
+    """The original and each imputation. A group with nothing missing is repeated as it is."""
     imputed = data if isinstance(data, ImputedData) and data.origin.drawn else None
     passes = (imputed and imputed.origin.original) or data.need_cases()
     original, rows = analysed_rows(Passes(passes.study, passes.recipe, held_rows(passes)))
     cells = stored[rows - 1].with_columns(pl.Series(_ROW, rows))
+    frames, names = [original] * (m + 1), []
     if imputed and imputed.origin.drawn:
         if data.frequency in cells.columns:  # each case has a row of its own
             cells = cells.with_columns(pl.lit(1.0).alias(str(data.frequency)))
-        names = imputed.origin.drawn.methods
-        cells = cells.with_columns(original[name] for name in names if name not in cells.columns)
+        names = [name for name in imputed.origin.drawn.methods if name in cells.columns]
         frames = [original, *(analysed_rows(each.need_cases())[0] for each in imputed.each)]
-        copies = [cells.with_columns(_as_stored(cells[n], original[n], frame[n]) for n in names) for frame in frames]
-    else:
-        copies = [cells] * (m + 1)
-    return [copy.select(pl.lit(number).alias(NUMBER.name), pl.all()) for number, copy in enumerate(copies)]
+    made = new_variables(data.study.plan, data.study.dataset) if data.study.plan else {}
+    return [
+        cells.with_columns(
+            *(_as_stored(cells[name], original[name], frame[name]) for name in names), *as_saved(made, path, frame)
+        )
+        for frame in frames
+    ]
 
 
 def _as_stored(cells: pl.Series, before: pl.Series, after: pl.Series) -> pl.Series:
