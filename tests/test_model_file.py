@@ -114,3 +114,27 @@ def test_it_holds_no_definition_that_the_model_does_not_use(tmp_path):
     bw.regress(data, "y ~ twice", compute=definitions, where="odd == 0").save_model(tmp_path / "model.json")
     assert "Cedar" not in (tmp_path / "model.json").read_text(encoding="utf-8")
     assert bw.load(tmp_path / "model.json").predict({"x": [3]})["predicted"][0] == pytest.approx(3)
+
+
+@pytest.fixture
+def score(tmp_path):
+    made = {"compute": "ratio = a / 10", "label": "a=Height", "unit": "a=cm"}
+    bw.regress(FIRST, "y ~ ratio + b + g", save_model=tmp_path / "score.json", **made)
+    return tmp_path / "score.json"
+
+
+def test_a_model_says_what_new_cases_must_hold(score, capsys):
+    assert sorted(bw.load(score).columns) == ["a", "b", "g"]
+    assert execute(["predict", str(score)]) == 0
+    shown = capsys.readouterr().out
+    assert all(words in shown for words in ("Height, in cm", "a / 10", FIRST["g"][0]))
+    assert execute(["predict", str(score), "--id", "a"]) == 2
+    NEW.write_csv(new := score.with_name("new.csv"))
+    assert execute(["predict", str(score), "--id", "a", str(new)]) == 0
+
+
+def test_new_cases_have_missing_codes_of_their_own(score):
+    cases = [{"a": 999, "b": 1, "g": FIRST["g"][0]}, FIRST.select("a", "b", "g").row(0, named=True)]
+    (found,) = bw.load(score).scored(cases).to_dict()["analyses"][0]["findings"]
+    assert "ratio reaches 99.9, and ran from" in found["message"]
+    assert bw.load(score).predict(cases, missing_code="*=999")["predicted"].is_null().to_list() == [True, False]

@@ -1,6 +1,6 @@
 """A model that was saved to a file, as users hold it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +16,23 @@ from betaweight.data.source import Source
 from betaweight.design.new_cases import NewCases, open_new_cases
 from betaweight.errors import Unavailable, match_name
 from betaweight.files import check_outputs
+from betaweight.fitting.study import missing_codes
 from betaweight.presenting import JSON_FORMAT, Presentable
 from betaweight.report.document import Document
 from betaweight.spec import Spec, reading_only
-from betaweight.wording.voices import PYTHON
 
 
-class SavedModel:
-    """It predicts as the result that saved it did. The options of each method are those of `betaweight.read`."""
+class SavedModel(Presentable):
+    """It predicts as the result that saved it did. Each method takes `missing_code` and the options of `read`."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.stored = path, read_model(path)
         self.outcome, self.n = self.stored.outcome, self.stored.n
-        self.columns = [each.name for each in self.stored.score.predictors.columns]  # that new cases must have
+        self.columns = [each.name for each in self.stored.score.predictors.raw_columns]  # that new cases must have
+
+    @property
+    def input_paths(self) -> list[Path]:
+        return [self.path]
 
     @property
     def coefficients(self) -> pl.DataFrame:
@@ -37,28 +41,35 @@ class SavedModel:
 
     def predict(self, data: Any, **options: Any) -> pl.DataFrame:
         """Predictions with confidence and prediction intervals, for new cases in any form that `regress` takes."""
-        return self.stored.score.predict(self._open(data, options))
+        scored = self.scored(data, **options)
+        return scored.stored.score.predict(scored.new)
 
     def accuracy(self, data: Any, **options: Any) -> Accuracy:
         """How well it predicts new cases that hold the outcome."""
-        return accuracy(self.stored.score, self._open(data, options))
+        scored = self.scored(data, **options)
+        return accuracy(scored.stored.score, scored.new)
 
     def save_predictions(self, data: Any, path: str | Path, **options: Any) -> None:
         """Write the new cases with their predictions added, as .csv, .xlsx, .sav or .parquet."""
         self.scored(data, **options).save_predictions(path)
 
-    def scored(self, data: Any, id: str | None = None, **options: Any) -> "Scored":
-        new = self._open(data, options)
-        return Scored(self.stored, new, id and match_name(id, new.names, option="id"), self.path)
+    def scored(self, data: Any, id: str | None = None, missing_code: Any = (), **options: Any) -> "Scored":
+        score, spec = self.stored.score, Spec("", missing_code=missing_code, **reading_only(options))
+        new = open_new_cases(data, score.reading, spec.read_options)
+        names = [each.name for each in score.with_outcome.raw_columns]
+        stored = replace(self.stored, score=score.with_codes(missing_codes(spec.for_columns(names), names, names)))
+        return Scored(stored, new, id and match_name(id, new.names, option="id"), self.path)
 
-    def _open(self, data: Any, options: dict[str, Any]) -> Source:
-        return open_new_cases(data, self.stored.score.reading, Spec("", **reading_only(options)).read_options)
+    def to_dict(self) -> dict[str, Any]:
+        record = {"outcome": self.outcome, "n": self.n, "columns": self.columns, "coefficients": self.coefficients}
+        return {"format": JSON_FORMAT, **plain(record)}
 
-    def __repr__(self) -> str:
+    def document(self, full: bool = False) -> Document:
+        from betaweight.report.needs import needs_table
         from betaweight.report.scoring import model_document
-        from betaweight.report.writers import terminal
 
-        return terminal.render(model_document(self.stored), color=False, voice=PYTHON)
+        document = model_document(self.stored)
+        return replace(document, blocks=[needs_table(self.stored.score), *document.blocks])
 
 
 @dataclass(frozen=True, repr=False)

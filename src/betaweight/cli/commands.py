@@ -33,9 +33,17 @@ def run(file: str, json: bool = False, output: Sequence[str] = (), **options: An
     _show(results, json, output)
 
 
-def predict(model: str, data: str, json: bool = False, output: Sequence[str] = (), **options: Any) -> None:
+def predict(model: str, data: str | None, json: bool = False, output: Sequence[str] = (), **options: Any) -> None:
     from betaweight.api import load
 
+    if data is None:
+        if options:
+            raise InputError(
+                "Name the file of new cases after the model. With no option, this shows what it must hold."
+            )
+        _write(saved := load(model), output)
+        _show(saved, json, output)
+        return
     predictions = options.pop("save_predictions", None)
     scored, written = load(model).scored(data, **options), [*output, *filter(None, [predictions])]
     check_outputs(written, scored.input_paths)

@@ -51,7 +51,8 @@ example:
 
 _PREDICT = """Predict new cases by a saved model. If they hold the outcome, say how well it does.
 
-example:
+examples:
+  betaweight predict score.json     (shows the model, and what new cases must hold)
   betaweight predict score.json patients.xlsx --save-predictions scored.xlsx"""
 
 _POWER = """Plan a study: give two of the effect, --n and --power, and get the third.
@@ -108,6 +109,8 @@ def parse(arguments: Sequence[str]) -> dict[str, Any]:
     if options.command == "fit" and (formulas := [word for word in extra if word[:1] != "-" and word.find("~") > 0]):
         options.compare = [*formulas, *getattr(options, "compare", ())]
         extra = [word for word in extra if word not in formulas]
+    if options.command == "predict" and options.data is None and extra and not extra[0].startswith("--"):
+        options.data = extra.pop(0)  # argparse gives up on it once an option stands between
     for word in extra:
         if word.startswith(("–", "—", "−")):
             raise InputError(f"{word} begins with a long dash, which word processors put in. Type two hyphens: --.")
@@ -161,11 +164,11 @@ def _add_run(commands: Any) -> None:
 def _add_predict(commands: Any) -> None:
     predict = commands.add_parser("predict", help="new cases, by a saved model", description=_PREDICT)
     predict.add_argument("model", metavar="MODEL", help="a file from fit --save-model")
-    predict.add_argument("data", metavar="DATA", help=_DATA)
+    predict.add_argument("data", metavar="DATA", nargs="?", default=None, help=_DATA)
     predict.add_argument("--id", metavar="COLUMN", help="Name the new cases by this column.")
     _add_output(predict)
     predict.add_argument("--save-predictions", metavar="FILE", help="The cases with theirs: .csv .xlsx .sav .parquet.")
-    _add_options(predict, (name for name in READING if name != "scheduler"))
+    _add_options(predict, ("missing_code", *(name for name in READING if name != "scheduler")))
 
 
 def _add_describe(commands: Any) -> None:

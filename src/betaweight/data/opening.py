@@ -139,6 +139,8 @@ def _open_frame(data: Any, options: ReadOptions, strict: bool) -> Table | Stored
         from betaweight.data.formats.dask_frames import DaskFrame
 
         return DaskFrame(data, options)
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        data = {name: [row.get(name) for row in data] for name in dict.fromkeys(name for row in data for name in row)}
     if isinstance(data, Mapping):
         return frames.from_mapping(data, options)
     if "numpy" in libraries and getattr(data.dtype, "names", None):

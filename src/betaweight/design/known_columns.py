@@ -26,9 +26,12 @@ class KnownColumn:
     single: bool = False
     convention: Convention = field(default_factory=Convention)
     size: float | None = None  # the largest absolute value, if it is known
+    label: str | None = None  # with any unit, for whoever must supply the column
 
     @staticmethod
-    def of(variable: Variable, typed_codes: Sequence[str] = (), size: float | None = None) -> "KnownColumn":
+    def of(
+        variable: Variable, typed_codes: Sequence[str] = (), size: float | None = None, label: str | None = None
+    ) -> "KnownColumn":
         """`typed_codes` are the missing codes that the user gave, beside those that the file declares."""
         codes = [*typed_codes, *map(_spelled, variable.missing_values)]
         words = tuple(level for level in variable.levels if level.lower() in MARKERS)
@@ -41,12 +44,13 @@ class KnownColumn:
             single=variable.single,
             convention=replace(variable.convention, words=words),
             size=size,
+            label=label,
         )
-        valid = {code: label for code, label in variable.value_labels.items() if not known.is_missing(code, label)}
-        in_use = {label.casefold() for label in valid.values()}
-        for code, label in variable.value_labels.items():
+        valid = {code: text for code, text in variable.value_labels.items() if not known.is_missing(code, text)}
+        in_use = {text.casefold() for text in valid.values()}
+        for code, text in variable.value_labels.items():
             if code not in valid:
-                codes += [_spelled(code)] if label.casefold() in in_use else [_spelled(code), label]
+                codes += [_spelled(code)] if text.casefold() in in_use else [_spelled(code), text]
         return replace(known, labels=tuple(valid.items()), missing_codes=tuple(dict.fromkeys(codes)))
 
     @property

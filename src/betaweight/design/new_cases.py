@@ -42,6 +42,12 @@ class Learned:
     plan: Plan | None = None  # by which any of the columns were computed or ranked
     inputs: tuple[KnownColumn, ...] = ()  # the further columns that those were computed from
 
+    @property
+    def raw_columns(self) -> list[KnownColumn]:
+        """Those that the study's own file had."""
+        made = self.plan.inputs if self.plan else ()
+        return [each for each in (*self.columns, *self.inputs) if each.name not in made]
+
     def to_read(self, source: Source) -> Sequence[KnownColumn]:
         """A computed variable is made afresh, unless the new cases have it and lack what it is made from."""
         if not (plan := self.plan):
@@ -149,7 +155,10 @@ def _column_for(known: KnownColumn, source: Source) -> str:
     try:
         return match_name(known.name, source.names)
     except InputError as error:
-        raise InputError(f"The new cases in {source.name} lack a predictor. " + error.message, "predict") from None
+        rename = f" If they have it under another name, head that column {known.name}."
+        raise InputError(
+            f"The new cases in {source.name} lack a predictor. " + error.message + rename, "predict"
+        ) from None
 
 
 def _load(source: Source, found: Mapping[str, KnownColumn], decimal: str | None) -> Dataset:

@@ -157,18 +157,17 @@ def accuracy_findings(found: Accuracy) -> Iterator[Finding]:
     said = []
     if _misses(error, 0) and abs(error.value or 0) >= 0.2 * (rmse.value or 0):
         side = "low" if (error.value or 0) > 0 else "high"
-        said.append(f"they are on average {format_number(abs(error.value or 0))} too {side}")
+        said.append(f"on average {format_number(abs(error.value or 0))} too {side}")
     if _misses(slope, 1) and abs((slope.value or 0) - 1) >= 0.1:
         spread = "too extreme" if (slope.value or 0) < 1 else "too cautious"
-        said.append(
-            f"they are {spread} (calibration slope {format_number(slope.value, 'statistic')}, where 1 is ideal)"
-        )
+        said.append(f"{spread} (calibration slope {format_number(slope.value, 'statistic')}, where 1 is ideal)")
     if said:
         yield Finding(
             "miscalibrated",
             "warning",
             (),
-            f"The predictions do not suit the new cases: {', and '.join(said)}. Before you use them for such cases, "
+            f"Against the observed outcome, the predictions are {', and '.join(said)}. "
+            "Before you use them for such cases, "
             "correct them by the calibration line, or fit the model again.",
             {"mean_error": error.value, "calibration_slope": slope.value},
         )

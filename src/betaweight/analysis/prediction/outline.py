@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
-from operator import add
+from operator import add, attrgetter
 
+import numpy as np
 import polars as pl
 
 from betaweight.analysis.finding import Finding
 from betaweight.analysis.prediction.score import Score
 from betaweight.data.source import Note
 from betaweight.design.new_cases import NewCases
+from betaweight.wording.numbers import amount
 from betaweight.wording.words import listing, plural
 
 _OUTLINED = 100_000
@@ -25,6 +27,7 @@ class Outline:
     blank: pl.Series  # and that have no prediction
     blank_count: int
     notes: tuple[Note, ...] = ()  # on how the new cases were read
+    beyond: tuple[str, ...] = ()  # in words, each predictor that leaves the study's range
 
     @staticmethod
     def of(chunk: pl.DataFrame) -> "Outline":
@@ -44,19 +47,31 @@ class Outline:
 
 def outline(score: Score, cases: NewCases) -> Outline:
     whole = reduce(add, map(Outline.of, score.chunks(cases)))
-    return replace(whole, notes=tuple(score.fresh_notes(cases)))
+    beyond = _beyond(score, cases) if whole.outside_count and whole.count <= _OUTLINED else ()
+    return replace(whole, notes=tuple(score.fresh_notes(cases)), beyond=tuple(beyond))
+
+
+def _beyond(score: Score, cases: NewCases) -> Iterator[str]:
+    """This is what shows a wrong unit, or a missing code."""
+    chunks = list(cases.map(attrgetter("numbers")))
+    for name, (low, high) in score.ranges.items():
+        values = np.concatenate([chunk[name] for chunk in chunks])
+        if len(outside := values[(values < low) | (values > high)]):
+            worst = outside[np.abs(outside - (low + high) / 2).argmax()]
+            yield f"{name} reaches {amount(worst)}, and ran from {amount(low)} to {amount(high)} in the study"
 
 
 def outline_findings(outline: Outline) -> Iterator[Finding]:
     for note in outline.notes:
         yield Finding(note.code or "reading", "note", tuple(note.about), "In the new cases: " + note.words)
     if outline.outside_count:
+        which = f": {'; '.join(outline.beyond[:3])}" if outline.beyond else ""
         yield Finding(
             "extrapolation",
             "warning",
             (),
             f"Among the new cases, {_rows(outline.outside, outline.outside_count)} had a value, or a combination of "
-            "values, unlike any analysed case. "
+            f"values, unlike any analysed case{which}. "
             "The model has not been tested there, and its intervals do not allow for that. Do not rely on them.",
             {"cases": outline.outside_count},
         )

@@ -54,6 +54,18 @@ class Score:
     def open(self, data: Any) -> NewCases:
         return NewCases(open_new_cases(data, self.reading), self.predictors)
 
+    def with_codes(self, codes: Mapping[str, Sequence[str]]) -> "Score":
+        """With further missing codes, which only the new cases use."""
+
+        def coded(columns: Sequence[KnownColumn]) -> tuple[KnownColumn, ...]:
+            return tuple(replace(c, missing_codes=(*c.missing_codes, *codes.get(c.name, ()))) for c in columns)
+
+        predictors, with_outcome = (
+            replace(each, columns=coded(each.columns), inputs=coded(each.inputs))
+            for each in (self.predictors, self.with_outcome)
+        )
+        return replace(self, predictors=predictors, with_outcome=with_outcome)
+
     def chunks(self, cases: NewCases) -> Iterator[pl.DataFrame]:
         """A row for each row of the new cases that counts."""
         chunks, only = cases.map(self.predicted), cases.only
@@ -160,7 +172,9 @@ def learned_of(fit: Fit, nodes: Mapping[str, Node], factors: Mapping[str, Factor
         if variable.kind == "text" and name in plan.levels:  # a new case may give an answer that nobody gave before
             unseen = [each for each in plan.levels[name] if folded(each) not in map(folded, variable.levels)]
             variable = replace(variable, levels=(*variable.levels, *([] if variable.value_labels else unseen)))
-        return KnownColumn.of(variable, codes.get(name, ()), sizes.get(name))
+        own = study.dataset.variables.get(name, variable)
+        label = ", ".join(filter(None, (own.label, own.unit and f"in {own.unit}")))
+        return KnownColumn.of(variable, codes.get(name, ()), sizes.get(name), label or None)
 
     inputs = tuple(known(name) for name in plan.columns_behind(sources) if name not in sources)
     weight = known(recipe.precision) if recipe.precision and data.spec.weights else None
