@@ -30,6 +30,8 @@ def result():
         (["descibe", FILE], "Did you mean describe"),
         (["fit", FILE, "“recovery", "~", "age”"], "curly quotes"),
         (["run", FILE], "holds data"),
+        (["run", "score.json"], "betaweight predict"),
+        (["fit", FILE, "recovery ~ age", "-o", "cases.csv"], "--save-cases"),
         (["fit", SYNTAX, "y ~ x"], "betaweight run"),
         (["fit", FILE, "recovery ~ age", "-o", "report.pdf"], "print that to PDF"),
         (["fit", FILE.removesuffix(".sav"), "recovery ~ age"], "Did you mean recovery.sav"),

@@ -251,3 +251,17 @@ def test_low_reliability_matters_only_in_the_model():
     data = {"y": [1.0, 2, 4, 3, 5, 9], "a": [1, 2, 3, 4, 5, 3], "b": [3, 1, 5, 2, 4, 2]}
     found = ({each.code for each in bw.regress(data, f"y ~ {name}", scale="s = a, b").findings} for name in "sa")
     assert ["low_reliability" in each for each in found] == [True, False]
+
+
+@pytest.mark.parametrize(("extra", "made"), [("q_total", pl.sum_horizontal("^q.$")), ("q2r", 6 - pl.col("q2"))])
+def test_a_total_or_a_copy_among_the_items_is_named(extra, made):
+    answers = np.random.default_rng(1).integers(1, 6, (4, 60))
+    data = pl.DataFrame(answers.T, ["q1", "q2", "q3", "q4"]).with_columns(made.alias(extra))
+    found = {each.code: each for each in bw.describe(data, scale="all = q*").findings}
+    assert found["item_repeated"].evidence["items"] == [extra]
+    assert "item_repeated" not in [each.code for each in bw.describe(data, scale="all = q?").findings]
+
+
+def test_a_scale_typed_as_a_sum_is_explained():
+    with pytest.raises(bw.InputError, match="For a sum, multiply"):
+        bw.describe(SMALL, scale="total = sum(a, b)")

@@ -158,6 +158,10 @@ def run(
             f"{path.name} holds data, and run takes SPSS syntax (.sps) or a saved analysis (.toml). "
             f'To fit a model, use: betaweight fit {path.name} "y ~ a + b"'
         )
+    if path.suffix.lower() == ".json":
+        raise InputError(
+            f"{path.name} is no syntax or saved analysis. For a model, use: betaweight predict {path.name}"
+        )
     if path.suffix.lower() == ".toml":
         from betaweight.saved import load_analysis
 

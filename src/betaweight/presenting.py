@@ -9,6 +9,7 @@ from betaweight.errors import InputError
 from betaweight.files import replacing
 from betaweight.report import writers
 from betaweight.report.document import Document
+from betaweight.wording.messages import phrase
 from betaweight.wording.voices import PYTHON
 from betaweight.wording.words import listing
 
@@ -55,6 +56,9 @@ def check_report_path(path: str | Path) -> None:
     suffix, formats = Path(path).suffix.lower(), (*writers.FORMATS, ".json")
     if suffix == ".pdf":
         raise InputError(f"Cannot write {path}. For a PDF, write .docx or .html, and print that to PDF.")
+    if suffix in (".csv", ".sav"):
+        words = "A report cannot be a {} file, but its tables can be an .xlsx. For rows of data, use {save_cases} or "
+        raise InputError(phrase(words + "{save_predictions}.", suffix))
     if suffix not in formats:
         raise InputError(f"Cannot tell which format to write {path} in. End its name in {listing(formats, 'or')}.")
     if suffix in (".md", ".tex"):

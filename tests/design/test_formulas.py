@@ -34,6 +34,7 @@ def names(formula, data=DATA, **options):
         ("y ~ C(f) + h:x1", "f[2] f[3] h[no]:x1 h[yes]:x1"),
         ("y ~ . - g - h - w - f - school - x3", "x1 x2 x4"),
         ("y ~ 1", ""),
+        ("y ~ w + (x1 to x3) + x4", "w x1 x2 x3 x4"),
     ],
 )
 def test_terms_and_their_names(formula, expected):
@@ -69,6 +70,8 @@ def test_any_column_name(name):
     ("formula", "words"),
     [
         ("y x1", "not expected"),
+        ("y ~ w + x1 to x3", "in brackets"),
+        ("y ~ x1 + (1 | school)", "no random effects"),
         ("x1 + x2", "no ~"),
         ("y ~ x1 +", "ends too soon"),
         ("y ~ schol", "Did you mean 'school'"),

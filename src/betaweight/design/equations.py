@@ -1,5 +1,6 @@
 """The equations of a mediation model: the outcome's, and one for each mediator."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
@@ -57,8 +58,8 @@ def equation_of(whole: Formula, outcome: str, terms: Iterable[Term]) -> Formula:
 
 
 def _listed(text: str, columns: Sequence[str]) -> list[str]:
-    """Names with commas between them are several mediators."""
-    names = [each.strip() for each in text.split(",")]
+    """Names with commas or pluses between them are several mediators."""
+    names = [each.strip() for each in re.split("[,+]", text)]
     return [text] if text in columns or not all(names) or any(mark in text for mark in "~`(") else names
 
 

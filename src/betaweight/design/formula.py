@@ -11,9 +11,10 @@ from betaweight.core.splines import KNOT_QUANTILES
 from betaweight.errors import InputError, match_name
 from betaweight.expressions.compute import resolve
 from betaweight.expressions.grammar import DOT, parse, quote, spell
+from betaweight.expressions.stretches import columns_between
 from betaweight.expressions.tree import Call, Constant, Name, Node, names_in
 from betaweight.spec import Spec
-from betaweight.wording.messages import Words, named
+from betaweight.wording.messages import Words, named, phrase
 
 _KNOTS = 4  # of a spline, by default
 
@@ -227,6 +228,14 @@ class _Reader:
             return products if function == ":" else _by_degree([*left, *right, *products])
         if function == "^":
             return self._power(*arguments)
+        if function == "to":
+            if not all(isinstance(end, Name) for end in arguments):
+                raise self._error("Put a range of columns in brackets, as in y ~ age + (q1 to q5).")
+            between = columns_between(spell(arguments[0]), spell(arguments[1]), self.columns, self.option)
+            return [self._single(Name(name)) for name in between]
+        if function == "or":
+            problem = "betaweight fits no random effects, such as (1 | school). For groups of cases, use {cluster}. "
+            raise self._error(phrase(problem + "Put a condition inside I( )."))
         if not function.endswith("()"):
             raise self._error(f"{spell(node):.80} is not a term. For arithmetic, write I({spell(node):.80}).")
         return [self._call(function[:-2].lower(), node)]

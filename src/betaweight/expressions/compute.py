@@ -16,7 +16,7 @@ from betaweight.expressions.functions.across import ACROSS
 from betaweight.expressions.functions.arithmetic import ARITHMETIC
 from betaweight.expressions.functions.signature import Type
 from betaweight.expressions.grammar import NO_VALUE, spell
-from betaweight.expressions.stretches import columns_between as columns_between
+from betaweight.expressions.stretches import columns_between
 from betaweight.expressions.tree import Call, Constant, Name, Node, names_in, to_polars
 from betaweight.wording.messages import Words, phrase
 

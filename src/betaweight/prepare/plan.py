@@ -11,8 +11,9 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from betaweight.errors import InputError, match_name, placed
-from betaweight.expressions.compute import columns_between, resolve
+from betaweight.expressions.compute import resolve
 from betaweight.expressions.grammar import parse, quote
+from betaweight.expressions.stretches import columns_between
 from betaweight.expressions.tree import Node, names_in
 from betaweight.spec import Spec
 from betaweight.wording.messages import named, phrase
@@ -163,7 +164,9 @@ def _check_new_names(new: Pairs, columns: Sequence[str]) -> None:
         if not name.strip():
             raise InputError(phrase("{} needs a name before its =.", named(option)), option)
         if name.casefold() in taken:
-            raise InputError(f"{name} {taken[name.casefold()]}. Give the new variable another name.", option)
+            raise InputError(
+                f"{name} {taken[name.casefold()]}. Give the new variable another name, or drop its definition.", option
+            )
         taken[name.casefold()] = "is defined twice"
 
 
@@ -196,6 +199,9 @@ def _ranges(spec: Spec, scales: Sequence[str]) -> Iterator[tuple[str, tuple[floa
 
 def _items(texts: Sequence[str], names: Sequence[str], new: Collection[str]) -> dict[str, bool]:
     """Whether each item is reversed. In `q1 to q9, -q3`, the second mention reverses an item of the first."""
+    if re.match(r"\s*(mean|sum)\s*\(", texts[0], re.IGNORECASE):
+        words = "List its items alone, as in q1, -q2, q3 to q8. The score is their mean. For a sum, multiply it by "
+        raise InputError(phrase(words + "their number with {compute}."))
     entries = texts if len(texts) > 1 else re.findall(r"(?:`[^`]*`|\[[^]]*]|[^,])+", texts[0])
     signs: dict[str, bool] = {}
     for entry in filter(None, map(str.strip, entries)):
