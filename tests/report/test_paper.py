@@ -147,17 +147,26 @@ def test_a_table_of_means_has_the_cases_and_the_spread_of_each_cell(options):
         ("log(y + 5) ~ wide + spread", {"focus": "wide"}),
         ("y ~ site * arm", {}),
         ("y ~ wide * site + spread", {}),
-        ("y ~ wide + spread", {"focus": "wide", "mediator": "b", "bootstrap": 200}),
+        ("y ~ wide + spread", {"focus": "wide", "mediator": "b"}),
     ],
 )
 def test_each_estimate_in_the_text_is_in_a_table_digit_for_digit(formula, options):
     frame = study().with_columns(wide=4_000 * pl.col("a"), spread=40 * pl.col("noise"))
     blocks = paper(frame, formula, **options)
     text = " ".join(plain(each.text) for each in blocks if isinstance(each, Paragraph))
+    text = text.partition("These effects are causal")[0]  # the checks are in the supplement
     printed = terminal.render(Document("", list(tables(blocks).values())), 300, color=False)
     number = r"−?[\d,]*\.\d+"
     claims = re.findall(rf"(?:B|slope|difference|SE|F\(.*?\)) = {number}|\[{number}, {number}\]", text)
     assert claims and set(re.findall(number, " ".join(claims))) <= set(re.findall(number, printed))
+
+
+def test_a_focus_coded_0_and_1_has_a_column_for_each_code():
+    frame = study().with_columns(drug=(pl.col("arm") == "drug").cast(int), old=(pl.col("c") > 0).cast(int) + 1)
+    table = tables(paper(frame, "y ~ drug + old + gappy", focus="drug"))["characteristics"]
+    treated = frame.drop_nulls("gappy").filter(drug=1)
+    assert plain(table.columns[3].header) == f"1 (n = {len(treated)})"
+    assert rows(table)["2"][2].startswith(f"{(treated['old'] == 2).sum()} (") and "Missing, n" not in rows(table)
 
 
 def test_titles_are_in_title_case_and_figures_have_a_note():

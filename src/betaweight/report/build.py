@@ -11,23 +11,10 @@ from betaweight.analysis.finding import TITLES, Finding
 from betaweight.errors import InputError
 from betaweight.report.contents import report_sections, reproduce
 from betaweight.report.context import Context
-from betaweight.report.document import (
-    Block,
-    Callout,
-    Document,
-    Figure,
-    Heading,
-    Paragraph,
-    Table,
-    Text,
-    join,
-    plain,
-    rich,
-    spans,
-)
+from betaweight.report.document import Block, Callout, Document, Figure, Heading, Paragraph, Table, join, plain, rich
 from betaweight.report.entries import Chapter
 from betaweight.report.parts import Part, blocks_of, parts, shared_parts
-from betaweight.report.phrasing import title_case
+from betaweight.report.sentences import titled
 from betaweight.report.tables.notes import outcome_label
 from betaweight.report.tables.summary import finding_blocks
 from betaweight.wording.messages import named, setting
@@ -71,7 +58,7 @@ def build_document(analyses: Sequence[Analysis], findings: Sequence[Finding] = (
     else:
         blocks = [*finding_blocks(findings), *analysis_blocks(first, full, level)]
     if full:
-        return _titled(Document(_title(analyses), _in_three_parts(analyses, blocks), _subtitle(first)))
+        return _in_title_case(Document(_title(analyses), _in_three_parts(analyses, blocks), _subtitle(first)))
     return Document(_title(analyses), [*blocks, *_more(first)], _subtitle(first))
 
 
@@ -79,19 +66,13 @@ def paper_document(analyses: Sequence[Analysis]) -> Document:
     """The paper alone, whatever `report` says. One of the analyses at least must have been fitted."""
     from betaweight.report.paper import paper_blocks
 
-    return _titled(Document(_title(analyses), paper_blocks(analyses)))
+    return _in_title_case(Document(_title(analyses), paper_blocks(analyses)))
 
 
-def _titled(document: Document) -> Document:
+def _in_title_case(document: Document) -> Document:
     """In a file, titles are in title case throughout, labels included."""
-
-    def cased(title: Text) -> Text:
-        return (
-            title_case(title) if isinstance(title, str) else [replace(s, text=title_case(s.text)) for s in spans(title)]
-        )
-
-    blocks = [replace(b, title=cased(b.title)) if isinstance(b, Table | Figure) else b for b in document.blocks]
-    return replace(document, title=cased(document.title), blocks=blocks)
+    blocks = [replace(b, title=titled(b.title)) if isinstance(b, Table | Figure) else b for b in document.blocks]
+    return replace(document, title=titled(document.title), blocks=blocks)
 
 
 def _first(analyses: Sequence[Analysis]) -> Analysis:
@@ -99,7 +80,7 @@ def _first(analyses: Sequence[Analysis]) -> Analysis:
 
 
 def _title(analyses: Sequence[Analysis]) -> str:
-    context = Context(first := _first(analyses), (), True, paper=True)
+    context = Context(first := _first(analyses), (), True)
     if first.siblings:
         outcomes = dict.fromkeys(outcome_label(Context(each)) for each in analyses if not each.error)
         return f"Regressions of {listing(outcomes, most=4)}"
@@ -107,7 +88,7 @@ def _title(analyses: Sequence[Analysis]) -> str:
     kind = kind or next((_KINDS[method] for method in first.spec.methods[::-1] if method in _KINDS), None)
     title = f"{kind or ('Hierarchical regression' if first.spec.then else 'Regression')} of {outcome_label(context)}"
     if len(analyses) > 1:
-        return f"{title}, by {listing(first.group or ())}"
+        return f"{title}, by {listing(map(context.labels.variable, first.group or ()))}"
     return f"{title} ({context.group})" if first.group else title
 
 

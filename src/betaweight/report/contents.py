@@ -1,6 +1,6 @@
 """What a report holds: the entries that every one has, and those of its sections."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 
 from betaweight.analysis.analysis import Analysis, section
@@ -67,12 +67,8 @@ def _has_terms(context: Context) -> bool:
     return any(each.terms for each in context.analysis.models)
 
 
-def _has_anova(context: Context) -> bool:
-    return has_slopes(context) and context.fit.has(Capability.SUMS_OF_SQUARES)
-
-
-def _has_tests(context: Context) -> bool:
-    return has_slopes(context) and context.fit.has(Capability.TESTS)
+def _has(capability: Capability) -> Callable[[Context], bool]:
+    return lambda context: has_slopes(context) and context.fit.has(capability)
 
 
 def _has_blocks(context: Context) -> bool:
@@ -91,11 +87,16 @@ _ALWAYS = (
     Entry("variables", "Variables", Chapter.SAMPLE, sample.variables, heading=""),
     Entry("fit", "Fit", Chapter.MODEL, fit.summary, _has_terms),
     Entry("change", "Change", Chapter.MODEL, fit.change, _has_steps, heading="Fit"),
-    Entry("anova", "Analysis of variance", Chapter.MODEL, fit.anova, _has_anova, heading="Fit"),
+    Entry("anova", "Analysis of variance", Chapter.MODEL, fit.anova, _has(Capability.SUMS_OF_SQUARES), heading="Fit"),
     Entry("models", "Side by side", Chapter.MODEL, sides.blocks, _has_blocks, heading="Coefficients"),
     Entry("coefficients", "Coefficients", Chapter.MODEL, coefficients.coefficients),
     Entry(
-        "predictors", "Alone and adjusted", Chapter.MODEL, coefficients.correlations, _has_tests, heading="Coefficients"
+        "predictors",
+        "Alone and adjusted",
+        Chapter.MODEL,
+        coefficients.correlations,
+        _has(Capability.TESTS),
+        heading="Coefficients",
     ),
     Entry("reproduce", "To reproduce", Chapter.REPRODUCE, reproduce, lambda context: context.full, heading=""),
     Entry("omissions", "Left out", Chapter.REPRODUCE, _omissions, _left_out, heading=""),

@@ -1,6 +1,6 @@
 """One analysis as a report sees it. Tables, sentences and plots are all plain functions of this."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -34,7 +34,7 @@ class Context:
 
     `full` is for a report file, and `sheet` for a spreadsheet, which has room for far longer tables. In a `paper`,
     a table or figure has only what a journal would print.
-    `introduced` are the variables whose labels a text gives in full once. `printed` has the decimals that a
+    If `introduced`, a text gives a long label once, and then the name. `printed` has the decimals that a
     paper's tables give each estimate, under its `size_key`.
     """
 
@@ -42,7 +42,7 @@ class Context:
     sections: tuple[str, ...] = ()
     full: bool = False
     sheet: bool = False
-    introduced: Collection[str] = ()
+    introduced: bool = False
     paper: bool = False
     stepped: bool = False
     printed: Mapping[str, int] = field(default_factory=dict)
@@ -102,12 +102,13 @@ class Context:
 
     @cached_property
     def labels(self) -> Labels:
-        return Labels(self.analysis, calm=self.paper)
+        return Labels(self.analysis, calm=self.analysis.command == "fit")
 
     @cached_property
     def short_labels(self) -> Labels:
         """Cut to the room that a table has."""
-        return Labels(self.analysis, None if self.sheet else 64 if self.full else 44, self.stepped, self.paper)
+        longest = None if self.sheet else 64 if self.full else 44
+        return Labels(self.analysis, longest, self.stepped, calm=self.analysis.command == "fit")
 
     @property
     def in_steps(self) -> "Context":

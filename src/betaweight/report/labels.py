@@ -1,7 +1,7 @@
 """What readers call the variables, terms and coefficients of an analysis."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date, timedelta
 from math import floor, log, log10, prod
 from typing import NamedTuple
@@ -64,6 +64,15 @@ class Labels:
     def _described(self) -> dict[str, Variable]:
         return self._data.described
 
+    @cached_property
+    def columns(self) -> list[str]:
+        """Those of the model, and those that it is made from, filtered by or split by."""
+        data = self._data
+        others = (
+            [*(data.study.plan.inputs if data.study.plan else ()), *data.study.dataset.variables] if data.passes else []
+        )
+        return list(dict.fromkeys([*data.formula.sources, *others]))
+
     def term(self, name: str) -> str:
         """A term, with its products and powers: "Support × Stress", "Age²"."""
         if name not in self._terms:
@@ -92,12 +101,16 @@ class Labels:
             return where or "" if at is None or at >= 0 else self.value(name, at)
         return [stat(_SPREAD[word]) if word in _SPREAD else word.capitalize(), f" ({self.value(name, at)})"]
 
-    def logged(self, name: str) -> tuple[float, str] | None:
-        """The base and the column, of a variable that is the log of one column."""
+    def applied(self, name: str, functions: Collection[str]) -> tuple[str, str] | None:
+        """The function and the column, of a variable that is one of these functions of one column."""
         match self._data.formula.nodes.get(name):
-            case Call(function, (Name(column), *_)) if function[:-2] in LOG_BASES:
-                return LOG_BASES[function[:-2]], column
+            case Call(function, (Name(column), *_)) if function[:-2] in functions:
+                return function[:-2], column
         return None
+
+    def logged(self, name: str) -> tuple[float, str] | None:
+        """The base and the column."""
+        return (LOG_BASES[found[0]], found[1]) if (found := self.applied(name, LOG_BASES)) else None
 
     def step(self, name: str, unit: str | None = None) -> Step:
         """One unit, unless that is far too small or too large a part of the predictor's spread."""
@@ -164,9 +177,7 @@ class Labels:
     @cached_property
     def _variables(self) -> dict[str, str]:
         formula, described = self._data.formula, self._described
-        plan = self._data.study.plan if self._data.passes else None
-        names = (*formula.sources, *(plan.inputs if plan else ()))
-        given = {name: described[name].label if name in described else None for name in names}
+        given = {name: described[name].label if name in described else None for name in self.columns}
         given |= {name: sentence_case(label) for name, label in given.items() if self._calm and label}
         labels = distinct_labels(given, self._longest)
         return labels | {name: _spelled(node, labels) for name, node in formula.nodes.items()}

@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 from betaweight.analysis.analysis import Analysis
 from betaweight.design.formula import Term
-from betaweight.expressions.tree import Call, Name
 from betaweight.report.document import Span, Spans, Text, plain, spans
 from betaweight.report.labels import Labels, short_label
 from betaweight.report.phrasing import Phrase, level_phrase, phrase_of, shouts, with_unit
@@ -34,15 +33,16 @@ _MONTHS = "January February March April May June July August September October N
 
 
 class Names:
-    """A text with `introduced` columns must go through `introduce`, which gives a long label once and then a name."""
+    """A text that is `introduced` must go through `introduce`, which gives a long label once and then a name."""
 
-    def __init__(self, analysis: Analysis, labels: Labels, introduced: Collection[str] = ()) -> None:
-        self._data, self._labels, self._introduced = analysis.data, labels, frozenset(introduced)
+    def __init__(self, analysis: Analysis, labels: Labels, introduced: bool = False) -> None:
+        self._data, self._labels, self._introduced = analysis.data, labels, introduced
         given = map(labels.variable, self._data.formula.sources)
         self._german = any(letter in label for label in given for letter in "äöüßÄÖÜ")
+        self._is_labelled = any(labels.bare(name) != name for name in self._data.formula.sources)
         plan = self._data.study.plan if self._data.passes else None
         self._scales = plan.scales if plan else {}
-        phrases = {name: self._read(name) for name in (*self._data.formula.sources, *(plan.inputs if plan else ()))}
+        phrases = {name: self._read(name) for name in labels.columns}
         uses = Counter(phrase.short.casefold() for phrase in phrases.values())
         # Two variables must never come to share a name, as "Age (years)" and "Age (months)" would.
         self._phrases = {
@@ -72,10 +72,7 @@ class Names:
 
     def transform(self, name: str) -> tuple[str, str] | None:
         """The function and the column, for a predictor that is one function of one column."""
-        node = self._data.formula.nodes.get(name)
-        if isinstance(node, Call) and node.function[:-2] in _FUNCTIONS and isinstance(node.arguments[0], Name):
-            return node.function[:-2], node.arguments[0].name
-        return None
+        return self._labels.applied(name, _FUNCTIONS)
 
     def power(self, name: str, power: int) -> str:
         if power == 1:
@@ -93,6 +90,13 @@ class Names:
             return f"the {'product' if product == 'term' else product} of {in_series(parts)}"
         return f"the {' × '.join(parts)} {product}"
 
+    def coefficient(self, name: str) -> str:
+        """Such as "age", or "site (North)"."""
+        column = next(each for each in self._data.design.columns if each.name == name)
+        term = next((each for each in self._data.formula.terms if each.name == column.term), None)
+        levels = ", ".join(self.level(part.predictor, part.level) for part in column.parts if part.level is not None)
+        return (self.term(term) if term else "the intercept") + (levels and f" ({levels})")
+
     def level(self, factor: str, level: str) -> str:
         return level_phrase(level, shouts(self._labels.variable(factor)))
 
@@ -104,7 +108,7 @@ class Names:
 
     def among(self, factor: str, level: str, named: bool = False) -> str:
         """Such as "in the North group", or "where smoking was “Yes”" and after that "where it was “No”"."""
-        if self._is_unclear(factor) and not _is_code(level):
+        if self._is_unclear(factor) or _is_code(level):
             return f"where {self(factor) if named else 'it'} was {self.level(factor, level)}"
         return f"in {self.group(factor, level, named)}"
 
@@ -127,7 +131,7 @@ class Names:
         if name not in self._phrases:
             return self._labels.variable(name)
         phrase, has_label = self._phrases[name], self._labels.bare(name) != name
-        if has_label and name in self._introduced:
+        if has_label and self._introduced and name in self._data.formula.sources:
             shouted = shouts(self._labels.bare(name))
             if shouted and name.lower() in phrase.short.split():  # SEX, labelled RESPONDENTS SEX
                 return name.lower()
@@ -142,7 +146,8 @@ class Names:
 
     def _read(self, name: str) -> Phrase:
         label, unit = self._labels.bare(name), self._labels.unit(name)
-        is_code = label.isidentifier() and (label == name or not label.istitle())
+        # A name such as Age loses its capital only to match labels around it.
+        is_code = label.isidentifier() and not (label.istitle() and self._is_labelled)
         phrase = Phrase(label, label) if is_code else phrase_of(label, is_name=label == name, german=self._german)
         return with_unit(phrase, unit) if unit else phrase
 
@@ -163,13 +168,8 @@ def introduce(paragraphs: Iterable[Text]) -> list[Spans]:
 
     def mention(found: re.Match[str], before: str) -> str:
         label, name = found.groups()
-        shown = (
-            name
-            if name in seen
-            else f"{label} ({name})"
-            if uses[name] > 1 and not label.startswith(f"{name} (")
-            else label
-        )
+        is_defined = uses[name] > 1 and not label.startswith(f"{name} (")
+        shown = name if name in seen else f"{label} ({name})" if is_defined else label
         seen.add(name)
         is_first_word = not found.start() and before in ("", " ")  # a paragraph's sentences are spans apart
         return shown[0].upper() + shown[1:] if is_first_word and shown.split()[0].isalpha() else shown

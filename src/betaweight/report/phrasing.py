@@ -22,8 +22,6 @@ _CLAUSE = (
     r"|will|ever|if|i|i'm|my|we|you|r|please) |.*(\?|[,;:] |[.!]$| (is|are|you|your|should)\b)"
 )
 _ASIDE = r" \([^()]*\)"
-_MINOR = "a|an|and|as|at|but|by|for|if|in|nor|of|off|on|or|per|so|the|to|up|via|vs|yet"
-_TITLE_WORD = rf"\([^()]*\)|(?<![^\s“-])(?!(?:{_MINOR})\b)([a-z]{{2,}}(?:['’]s)?)(?![^\s,:?”-])"
 _WORD = r"[^\W_]+(?:['’][^\W_]+)?"
 
 # In a label that is all capitals, a word of up to three letters is taken for an acronym unless it is one of these.
@@ -92,11 +90,6 @@ def shouts(label: str) -> bool:
 
 def sentence_case(label: str) -> str:
     return label[0] + _calmed(label)[1:] if shouts(label) else label
-
-
-def title_case(text: str) -> str:
-    """As APA has it. A unit or a group in brackets, and a name such as log_pay or pH, keep their spelling."""
-    return re.sub(_TITLE_WORD, lambda word: word[0].capitalize() if word[1] else word[0], text)
 
 
 def level_phrase(level: str, shouted: bool) -> str:

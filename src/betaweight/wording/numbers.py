@@ -9,7 +9,8 @@ MINUS = "−"
 _HUGE = 1e10  # from here up, and past MOST_DECIMALS, a value is written with an exponent
 MOST_DECIMALS = 6
 _ALPHAS = (0.01, 0.05, 0.10)
-# Halves round away from zero, as in SPSS and by hand, even when binary holds 2.675 a hair short.
+# Halves round away from zero, as in SPSS and by hand, even when binary holds 2.675 a hair short, or a fit
+# leaves a mean of 10.605 a few bits short.
 _NUDGE = 1 + 2**-51
 
 
@@ -115,7 +116,8 @@ def _number(value: float, decimals: int | None) -> str:
 def fixed(value: float, decimals: int) -> str:
     if abs(value) >= _HUGE:
         return with_exponent(value)
-    return f"{value * _NUDGE:z,.{decimals}f}".replace("-", MINUS)
+    value = value * _NUDGE + math.copysign(10.0 ** (-decimals - 9), value)
+    return f"{value:z,.{decimals}f}".replace("-", MINUS)
 
 
 def with_exponent(value: float, decimals: int = 2) -> str:

@@ -19,7 +19,7 @@ from betaweight.design.cases import Cases, Coded
 from betaweight.design.factors import level_names
 from betaweight.errors import Unavailable
 from betaweight.expressions.compute import Computed
-from betaweight.expressions.tree import names_in
+from betaweight.expressions.tree import Name, names_in
 from betaweight.fitting.quantiles import type_7
 
 _QUARTILES = np.array([0.25, 0.5, 0.75])
@@ -144,7 +144,14 @@ def refuse_too_many(groups: int, values: float) -> None:
 
 
 def group_of(analysis: Analysis) -> str | None:
-    return focus if (focus := analysis.data.focus) in analysis.data.design.factors else None
+    return focus if (focus := analysis.data.focus) in _categories(analysis) else None
+
+
+def _categories(analysis: Analysis) -> set[str]:
+    """The factors, and the columns of numbers that have only two values."""
+    data = analysis.data
+    pairs = (name for name, each in data.profile.items() if each.two_valued and data.variables[name].kind != "date")
+    return {*data.design.factors, *(name for name in pairs if isinstance(data.formula.nodes[name], Name))}
 
 
 def _of_analysis(analysis: Analysis) -> pl.DataFrame:
@@ -156,8 +163,8 @@ def _of_analysis(analysis: Analysis) -> pl.DataFrame:
         how = passes.recipe.variables[name]
         hows |= {name: how} if name in factors else {each: each for each in names_in(data.formula.nodes[name])}
     variables = {name: data.described[name] for name in hows}
-    categorical = [name for name, each in variables.items() if name in factors or each.levels]
-    refuse_too_many(len(factors[group].levels) if group else 1, data.sample.analysed_rows * len(hows))
+    categorical = list(_categories(analysis) | {name for name, each in variables.items() if each.levels})
+    refuse_too_many(len(factors[group].levels) if group in factors else 1, data.sample.analysed_rows * len(hows))
     wide = passes.changed(variables=hows, categorical=frozenset(categorical), listwise=False, trusting=False)
     step = partial(count_values, group, data.spec.missing == "listwise", bool(data.spec.sampling_weights))
     return characteristics_table(wide.total(step), variables, categorical, group)

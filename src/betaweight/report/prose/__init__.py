@@ -1,7 +1,7 @@
 """The results in words: a plain summary, and APA paragraphs to paste into a paper."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from betaweight.analysis.analysis import Analysis
@@ -9,7 +9,6 @@ from betaweight.report.context import Context
 from betaweight.report.document import Spans, Text, plain, rich
 from betaweight.report.names import introduce
 from betaweight.report.prose.answer import write_summary
-from betaweight.report.prose.phrases import group_of
 from betaweight.report.sentences import paragraph
 
 
@@ -44,7 +43,7 @@ def summary(analysis: Analysis) -> Text:
     """The answer in two to four plain sentences. It needs no checks."""
     if analysis.error:
         return _unfitted(analysis)
-    context, write = _telling(analysis), write_summary
+    context, write = Context(analysis, introduced=True), write_summary
     if analysis.spec.mediator or analysis.spec.penalised:
         from betaweight.report.prose import mediation, shrinkage
 
@@ -58,7 +57,7 @@ def written_results(analysis: Analysis) -> WrittenResults:
         return WrittenResults(_unfitted(analysis), [_unfitted(analysis)])
     from betaweight.report.prose import checks, method, references, results, several
 
-    brief, full = _telling(analysis), _telling(analysis, full=True)
+    brief, full = Context(analysis, introduced=True), Context(analysis, full=True, introduced=True)
     answer = map(paragraph, results.result_sentences(brief))
     short = paragraph([method.brief_method(brief), *answer, *checks.brief_checks(brief)])
     said = map(paragraph, [*results.result_sentences(full), *checks.checks_sentences(full)])
@@ -70,16 +69,12 @@ def paper_text(analyses: Sequence[Analysis], printed: Mapping[str, int]) -> Pape
     """Of one analysis, its groups or several models, of which one at least was fitted."""
     from betaweight.report.prose import references, several
 
-    contexts = [replace(_telling(each), paper=True, printed=printed) for each in analyses if not each.error]
+    contexts = [Context(each, introduced=True, paper=True, printed=printed) for each in analyses if not each.error]
     method = [each for each in several.method_paragraphs(contexts) if each]
     said = introduce([*method, *several.result_paragraphs(contexts), *(_unfitted(e) for e in analyses[:12] if e.error)])
     return PaperText(said[: len(method)], said[len(method) :], references.reference_list(said))
 
 
-def _telling(analysis: Analysis, full: bool = False) -> Context:
-    return Context(analysis, full=full, introduced=analysis.data.formula.sources)
-
-
 def _unfitted(analysis: Analysis) -> Spans:
     reason = analysis.error.message if analysis.error else ""
-    return rich("No model could be fitted for the cases with {}. {}", group_of(Context(analysis)), reason)
+    return rich("No model could be fitted for the cases with {}. {}", Context(analysis).group, reason)

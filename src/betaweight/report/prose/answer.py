@@ -31,13 +31,8 @@ def write_summary(context: Context) -> Spans:
     if has_focus(context):
         is_paired = context.spec.has("adjust") and context.data.focus in context.design.factors
         pairs = list(comparison_sentences(context, [context.data.focus or ""])) if is_paired else []
-        said = [
-            focus_sentence(context, paired=bool(pairs)),
-            *pairs,
-            *crude_sentence(context),
-            shapes and sentence(shapes),
-            _fit(context),
-        ]
+        said = [focus_sentence(context, paired=bool(pairs)), *pairs, *crude_sentence(context)]
+        said += [shapes and sentence(shapes), _fit(context)]
     else:
         rest = (sentence(each) for each in (shapes, _inconclusive(context)) if each)
         said = [_fit(context), _associations(context), *rest]

@@ -96,8 +96,7 @@ def robustness(context: Context) -> Iterator[Text]:
     rows = [row for row in rows if row["holds"] is not None and row["name"] in owners and row["variant"] in _VARIANTS]
     if rows:
         tried = in_series(_VARIANTS[variant] for variant in dict.fromkeys(row["variant"] for row in rows))
-        changed = in_series(
-            dict.fromkeys(noun_of(context, owners[row["name"]]) for row in rows if not row["holds"]), most=6
-        )
+        nouns = dict.fromkeys(noun_of(context, owners[row["name"]]) for row in rows if not row["holds"])
+        changed = in_series(nouns, most=6)
         result = f"a conclusion changed for {changed}" if changed else "no coefficient's test changed its verdict"
         yield sentence(f"in sensitivity analyses with {tried}, {result}")

@@ -103,10 +103,9 @@ def _problems(context: Context, findings: Sequence[Finding]) -> str:
         found.pop("autocorrelation", None)  # the reader of a cross-section knows nothing of the file's order
     nouns = []
     for code in (code for code in _PROBLEM_NAMES if code in found):
-        about = term_list(context, filter(terms_by_name(context).get, found[code].about), 4)
-        noun = _PROBLEM_NAMES[code].format(
-            about and (f" (in {about})" if code == "nonlinearity" else f" between {about}")
-        )
+        about = _about(context, found[code])
+        about = about and (f" (in {about})" if code == "nonlinearity" else f" between {about}")
+        noun = _PROBLEM_NAMES[code].format(about)
         allow = "do not allow" if context.spec.se_kind == "classical" else "allow"
         nouns.append(f"{noun} (which the standard errors {allow} for)" if code == "unequal_variance" else noun)
     return in_series(nouns) + ("; the flagged cases were retained" if found.keys() & {"outlier", "influential"} else "")
@@ -149,7 +148,7 @@ def _residuals(context: Context) -> Iterator[Text]:
 
 def _missed_and_repeated(context: Context) -> Iterator[Text]:
     for finding in findings_by_code(context).get("missed_interaction", ()):
-        pair, p = _about(context, "missed_interaction"), format_p(finding.evidence["p"])
+        pair, p = _about(context, finding), format_p(finding.evidence["p"])
         claim = f"an exploratory test pointed to an interaction between {pair} that the model lacks (Bonferroni "
         yield sentence(claim, p, "), so their coefficients are averages")
     for finding in findings_by_code(context).get("repeated_cases", ()):
@@ -158,8 +157,9 @@ def _missed_and_repeated(context: Context) -> Iterator[Text]:
 
 def _verdicts(context: Context, checks: Mapping[str, Check]) -> Iterator[Text]:
     """The problems, then the tests that are significant without amounting to one, then the rest."""
-    flagged = [key for key in checks if _CHECKS[key][0] in findings_by_code(context)]
-    yield from (_PROBLEMS[key](context, checks[key]) for key in flagged)
+    found = findings_by_code(context)
+    flagged = [key for key in checks if _CHECKS[key][0] in found]
+    yield from (_PROBLEMS[key](context, checks[key], found[_CHECKS[key][0]][0]) for key in flagged)
     rest = [(each.p, spans([_CHECKS[key][1], ", ", _test(each)])) for key, each in checks.items() if key not in flagged]
     if slight := [text for p, text in rest if context.significant(p)]:
         subject = "there were also" if flagged else "the residuals showed"
@@ -185,39 +185,33 @@ def _test(check: Check) -> Text:
     return [f"most extreme studentized deleted residual = {size}, " if size else "", "Bonferroni ", format_p(check.p)]
 
 
-def _about(context: Context, code: str) -> str:
-    about = [name for name in findings_by_code(context)[code][0].about if name in terms_by_name(context)]
-    return term_list(context, about, 4)
+def _about(context: Context, finding: Finding) -> str:
+    return term_list(context, filter(terms_by_name(context).get, finding.about), 4)
 
 
-def _nonlinearity(context: Context, check: Check) -> Spans:
+def _nonlinearity(context: Context, check: Check, finding: Finding) -> Spans:
     square = "test of an added square, Bonferroni " + format_p(check.sizes["bend_p"])
-    if about := _about(context, "nonlinearity"):
+    if about := _about(context, finding):
         claim = f"the relation with {about} appeared to bend"
         return sentence(claim, " (", square, "), so the model describes it only roughly")
     evidence = _test(check) if check.p <= check.sizes["bend_p"] else square
     return sentence("the residuals followed a curve, ", evidence, ", so the model may miss a bend or an interaction")
 
 
-def _unequal_variance(context: Context, check: Check) -> Spans:
-    about, evidence = _about(context, "unequal_variance"), _test(check)
+def _unequal_variance(context: Context, check: Check, finding: Finding) -> Spans:
+    about, evidence = _about(context, finding) or "the predicted value", _test(check)
     if check.p >= 0.05:  # the finding rests on a more focused test
         focused = min(check.sizes["p_one"], check.sizes["p_predicted"])
         evidence = [format_p(focused), " in a test of that trend (overall ", evidence, ")"]
-    meaning = (
-        "so the conventional standard errors may be wrong"
-        if context.spec.se_kind == "classical"
-        else "which the robust standard errors allow for"
-    )
-    return sentence(
-        f"the spread of the residuals changed with {about or 'the predicted value'}, ", evidence, f", {meaning}"
-    )
+    is_robust = context.spec.se_kind != "classical"
+    meaning = "which the robust standard errors allow for" if is_robust else "so the standard errors may be wrong"
+    return sentence(f"the spread of the residuals changed with {about}, ", evidence, f", {meaning}")
 
 
-def _non_normal(context: Context, check: Check) -> Spans:
+def _non_normal(context: Context, check: Check, finding: Finding) -> Spans:
     shape = (format_number(check.sizes[key], "statistic") for key in ("skewness", "kurtosis"))
     meaning: Text = ["so the ", stat("p"), " values and intervals are approximate"]
-    if findings_by_code(context)["non_normal"][0].level == "note":
+    if finding.level == "note":
         meaning = (
             "which makes the bootstrap intervals the safer guide"
             if bootstrap_rows(context)
@@ -236,7 +230,7 @@ def _autocorrelation(context: Context, check: Check) -> Spans:
     return sentence("residuals of neighbouring rows were correlated, ", _test(check), f"; {meaning}")
 
 
-def _outlier(context: Context, check: Check) -> Spans:
+def _outlier(context: Context, check: Check, _: Finding) -> Spans:
     claim = f"the case in {check.about} lay further from its prediction than chance would explain"
     return sentence(claim, " (", _test(check), ") and was retained")
 
@@ -262,7 +256,7 @@ def _influence(context: Context) -> Iterator[Text]:
         before, after = (format_number(found[key]) for key in ("b", "b_without"))
         yield sentence(
             f"leaving out {spelled(found['cases'], 'influential case')} ({rows}) would move the coefficient of ",
-            f"{context.labels.coefficient(found['name'])} from {before} to {after}",
+            f"{context.names.coefficient(found['name'])} from {before} to {after}",
         )
     if "influential" not in findings_by_code(context):
         defined = " that could be computed" if "lone_case" in findings_by_code(context) else ""

@@ -69,7 +69,7 @@ def sensitivity_sentences(context: Context) -> Iterator[Text]:
     if table is None or len(table) > 3:
         return
     for row in table.to_dicts():
-        label = context.labels.coefficient(row["name"])
+        label = context.names.coefficient(row["name"])
         yield sentence(
             f"to bring the coefficient of {label} to zero, unmeasured confounders would have to explain "
             f"{format_number(row['robustness_value'], 'percent')} of the remaining variance of both it and the outcome"
@@ -82,7 +82,7 @@ def _strongest_benchmark(context: Context, name: str) -> Iterator[Text]:
     b = context.fit.coefficients.b[context.fit.names.index(name)]
     bounds = context.analysis.table("benchmarks").filter(name=name, times=1).drop_nulls()
     for row in bounds.sort((pl.col("b") - b).abs()).tail(1).to_dicts():
-        covariate = context.labels.term(row["covariate"])
+        covariate = term_list(context, [row["covariate"]], 1)
         yield sentence(f"A confounder as strong as {covariate} would at worst leave ", statement("B", row["b"]))
 
 

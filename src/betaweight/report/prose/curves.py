@@ -25,9 +25,8 @@ def curve_sentences(context: Context, names: list[str]) -> Iterator[Text]:
         if is_bent or ((row["knots"] or context.paper) and context.significant(row["whole_p"])):
             yield from _differences(context, name)
         if is_bent and not row["knots"]:
-            yield from (
-                turn_sentence(context, each) for each in context.records("turning_points") if each["predictor"] == name
-            )
+            turns = context.analysis.table("turning_points").filter(predictor=name)
+            yield from (turn_sentence(context, each) for each in turns.to_dicts())
 
 
 def _tests(context: Context, row: Record) -> Spans:
@@ -48,11 +47,9 @@ def _differences(context: Context, name: str) -> Iterator[Text]:
         rows = [each for each in rows if each["moderator"]]
     conditions = dict.fromkeys((each["moderator"], each["where"], each["moderator_at"]) for each in rows)
     for moderator, where, at in conditions if len(rows) <= context.most(6, 9) else ():
-        opening = [place(context, {"moderator": moderator, "where": where, "at": at}), ", "] if moderator else []
+        opening = [place(context, moderator, where, at), ", "] if moderator else []
         own = (each for each in rows if (each["moderator"], each["where"]) == (moderator, where))
-        places = [
-            (Coefficient.of(each, "difference", versus=""), f"at {position(context, name, each['at'])}") for each in own
-        ]
+        places = [(Coefficient.of(row, "difference"), f"at {position(context, name, row['at'])}") for row in own]
         start = f"{context.names(name)} at {position(context, name, rows[0]['versus'])}"
         yield sentence(opening, f"relative to {start}, ", differences(context, places))
 

@@ -16,6 +16,7 @@ from betaweight.errors import InputError
 from betaweight.expressions.tree import names_in
 from betaweight.fitting.fit import Capability
 from betaweight.report.context import Context
+from betaweight.report.question import Question, question_of
 
 Kind = Literal[
     "slope",  # a number
@@ -98,6 +99,10 @@ class Effect:
         return self.coefficients[0]
 
     @property
+    def has_anova_test(self) -> bool:
+        return self.omnibus is not None and self.omnibus.partial_eta2 is not None
+
+    @property
     def inconclusive(self) -> bool:
         return self.p is not None and not self.significant
 
@@ -117,16 +122,19 @@ def effects_of(context: Context) -> list[Effect]:
     for whole in estimated:
         for part in formula.requires[whole]:
             above.setdefault(part, []).append(formula.terms[whole])
-    tests = {}
-    if above or any(len(own) > 1 for own in coefficients.values()):
+    tests, is_anova = (
+        {},
+        context.paper and question_of(context) is Question.GROUPS,
+    )  # it shows no coefficient
+    if is_anova or above or any(len(own) > 1 for own in coefficients.values()):
         rows = term_tests(fit, sums_type(context)).select("term", "f", "df", *Omnibus._fields[2:]).rows()
         tests = {term: Omnibus(*numbers) for term, *numbers in rows}
     kinds, effects = _Kinds(analysis, estimated), []
     for index in estimated:
         term = formula.terms[index]
-        own = tuple(coefficients[term.name])
+        own = tuple(each._replace(symbol="difference") if is_anova else each for each in coefficients[term.name])
         wholes = tuple(above.get(index, ()))
-        omnibus = tests[term.name] if len(own) > 1 or wholes else None
+        omnibus = tests[term.name] if len(own) > 1 or wholes or (is_anova and fit.design.codings[index]) else None
         effect = Effect(term, kinds.of(index), own, omnibus, wholes, context.spec.alpha)
         is_main = wholes and effect.kind in ("slope", "groups") and fit.has(Capability.TESTS)
         effects.append(_main_effect(context, effect) if is_main else effect)
@@ -168,12 +176,6 @@ def highest(context: Context, *kinds: str) -> list[Effect]:
 @remembered
 def predictors_of(context: Context) -> list[str]:
     return list(dict.fromkeys(name for effect in effects_of(context) for name in effect.variables))
-
-
-def clearest(effects: list[Effect], most: int) -> list[Effect]:
-    """Those with the smallest p, still in the order typed."""
-    kept = {effect.term.name for effect in sorted(effects, key=lambda effect: effect.strength)[:most]}
-    return [effect for effect in effects if effect.term.name in kept]
 
 
 def _coefficients(context: Context) -> dict[str, list[Coefficient]]:

@@ -9,7 +9,7 @@ from betaweight.report.document import Spans, Text, rich
 from betaweight.report.numbers import format_ci, statement
 from betaweight.report.prose.evidence import f_test, interval_text, r2_text
 from betaweight.report.prose.facts import effects_of, findings_by_code, is_optimistic, terms_by_name
-from betaweight.report.prose.phrases import group_of, model_name, term_list, variance_phrase, weighted_word
+from betaweight.report.prose.phrases import model_name, term_list, variance_phrase, weighted_word
 from betaweight.report.sentences import in_series, percent, sentence, series
 from betaweight.spec import SEARCHES
 from betaweight.wording.numbers import format_limit
@@ -47,7 +47,7 @@ def nothing_kept(context: Context) -> Spans:
 
 def mean_alone(context: Context) -> Spans:
     rows, name = context.model.coefficients.drop_nulls("b").to_dicts(), context.analysis.outcome
-    cases = counted(context.data.sample.n, "case") + (group_of(context) and f" with {group_of(context)}")
+    cases = counted(context.data.sample.n, "case") + (context.group and f" with {context.group}")
     if not rows:
         return sentence(f"there was nothing to estimate from the {cases}")
     row = rows[0]

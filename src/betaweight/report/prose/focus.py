@@ -11,8 +11,8 @@ from betaweight.report.document import Spans, Text
 from betaweight.report.prose.evidence import differences, evidence_of, size_of, term_evidence, verdict_of
 from betaweight.report.prose.facts import Effect, effects_of, predictors_of, with_rows
 from betaweight.report.prose.phrases import held_typical, partners_of
-from betaweight.report.prose.predictors import claims, held_for, joined
-from betaweight.report.prose.units import AS_IS, position, step_of, unlogged
+from betaweight.report.prose.predictors import claims, held_for, joined, step_for
+from betaweight.report.prose.units import position, unlogged
 from betaweight.report.sentences import in_series, sentence
 
 
@@ -41,12 +41,10 @@ def crude_sentence(context: Context) -> Iterator[Spans]:
     if effect.omnibus:
         claim = [f"the overall difference {verdict_of(context, effect.p)}", term_evidence(context, effect)]
     elif not claim:
-        step = step_of(context, effect.variable) if effect.kind == "slope" else AS_IS
+        step = step_for(context, effect)
         size = size_of(context, effect.first, step)
-        claim = [
-            f"{unlogged(context)} averaged {size}" if size else "there was no clear association",
-            evidence_of(context, effect.first, step),
-        ]
+        gap = f"{unlogged(context)} averaged {size}" if size else "there was no clear association"
+        claim = [gap, evidence_of(context, effect.first, step)]
     yield sentence("without the covariates, " if context.spec.has("adjust") else "without adjustment, ", claim)
 
 

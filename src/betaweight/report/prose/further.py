@@ -37,7 +37,7 @@ def hypotheses(context: Context) -> Iterator[Text]:
             continue
         gap = ""
         if row["estimate"] is not None and row["ci_low"] is not None:
-            decimals = shared_decimals([Interval(row["ci_low"], row["ci_high"])])
+            decimals = context.decimals(row["estimate"], Interval(row["ci_low"], row["ci_high"]))
             what = "its left side minus its right" if "=" in row["hypothesis"] else "its value"
             estimate = format_number(row["estimate"], decimals=decimals)
             interval = interval_text(context, row["ci_low"], row["ci_high"], decimals)
@@ -78,10 +78,8 @@ def _agreement(context: Context) -> Iterator[Text]:
         nouns = in_series(dict.fromkeys(differing), most=_MOST_LISTED)
         yield rich("The bootstrap interval and the *t* test disagreed for {}, so {} uncertain.", nouns, results)
     elif compared:
-        yield rich(
-            "The bootstrap interval agreed with the *t* test for {} coefficient.",
-            plural(compared, "the", "each reported"),
-        )
+        which = plural(compared, "the", "each reported")
+        yield rich("The bootstrap interval agreed with the *t* test for {} coefficient.", which)
 
 
 def _corrections(context: Context) -> Iterator[Text]:
@@ -103,9 +101,7 @@ def _corrections(context: Context) -> Iterator[Text]:
 
 
 def _corrected_coefficients(context: Context, corrected: dict[str, float], named: set[str]) -> Iterator[Text]:
-    effects = [
-        each for each in effects_of(context) if each.omnibus is None and corrected.get(each.first.name) is not None
-    ]
+    effects = [each for each in effects_of(context) if not each.omnibus and corrected.get(each.first.name) is not None]
     if len(effects) > _MOST_LISTED:
         effects = [effect for effect in effects if named.intersection(effect.variables)][:_MOST_LISTED]
     changes = []

@@ -22,7 +22,7 @@ def mean_sentences(context: Context, names: Sequence[str]) -> Iterator[Text]:
     """Of the cells of these factors where the model crosses two, and else of each."""
     sets = [each for each in factor_sets(context.fit) if len(each) < 3 and not set(each).isdisjoint(names)]
     sets = [each for each in sets if not any(set(each) < set(other) for other in sets)]
-    for own in sets[:3]:
+    for own in sorted(sets, key=len, reverse=True)[:3]:
         rows = [row for row in records_of(context, "means") if row["term"] == ":".join(own)]
         if not 0 < len(rows) <= _MOST_CELLS:
             continue
@@ -32,10 +32,8 @@ def mean_sentences(context: Context, names: Sequence[str]) -> Iterator[Text]:
         kind = ("adjusted " if len(predictors_of(context)) > len(own) else "") + field.replace("_", " ")
         unit = context.names.unit(context.analysis.outcome)
         subject, last = f"the {kind} of {unlogged(context)}{f', in {unit},' if unit else ''} was ", own[-1]
-        groups = [
-            context.names.among(last, each, not at) for at, each in enumerate(context.design.factors[last].levels)
-        ]
-        parts = [f"{in_series(shown[at :: len(groups)])} {group}" for at, group in enumerate(groups)]
+        among, ends = context.names.among, context.design.factors[last].levels
+        parts = [f"{in_series(shown[at :: len(ends)])} {among(last, each, not at)}" for at, each in enumerate(ends)]
         if len(own) == 2:
             levels = in_series(context.names.level(own[0], each) for each in context.design.factors[own[0]].levels)
             subject = f"for the {levels} groups of {context.names(own[0])}, in that order, {subject}"
@@ -49,10 +47,8 @@ def comparison_sentences(context: Context, names: Sequence[str]) -> Iterator[Tex
         every = [Coefficient.of(row, "difference", p=row["p_adjusted"], t=None) for row in pairs]
         found = [row for row in every if context.significant(row.p)]
         share = "all" if len(found) == len(pairs) else f"{how_many(len(found))} of the"
-        counted = f"{share} {spelled(len(pairs), 'comparison')}"
-        counted = (
-            {0: "neither comparison", 2: "both comparisons"}.get(len(found), counted) if len(pairs) == 2 else counted
-        )
+        of_two = {(0, 2): "neither comparison", (2, 2): "both comparisons"}
+        counted = of_two.get((len(found), len(pairs)), f"{share} {spelled(len(pairs), 'comparison')}")
         how = f"after {method}'s adjustment" if method else "without adjustment for their number"
         claim = f"{counted} by {context.names(name)} reached significance {how}"
         told, opening = found if every[2:] else sorted(every, key=lambda row: row not in found), ": "
@@ -67,7 +63,6 @@ def trend_sentences(context: Context, names: Sequence[str]) -> Iterator[Text]:
     if any(context.data.variables[name].ordered for name in names if name in context.data.variables):
         for row in (row for row in records_of(context, "trends") if row["term"] in names):
             if not partners_of(context, row["term"]):  # under an interaction, no one trend holds
-                claim = (
-                    f"the linear trend over the levels of {context.names(row['term'])} {verdict_of(context, row['p'])}"
-                )
-                yield sentence(claim, evidence_of(context, Coefficient.of(row, symbol="difference per level")))
+                evidence = evidence_of(context, Coefficient.of(row, symbol="difference per level"))
+                claim = f"the linear trend over the levels of {context.names(row['term'])} "
+                yield sentence(claim, verdict_of(context, row["p"]), evidence)

@@ -18,8 +18,8 @@ def imputation_method(context: Context) -> Iterator[Text]:
     found: Imputation = context.analysis.value("imputation")
     if found.incomplete:
         variables = found.variables.sort("missing", descending=True, maintain_order=True).select("name", "share").rows()
-        shares = in_series((f"{context.names(name)} ({percent(share)})" for name, share in variables), most=7)
-        yield sentence(f"values were missing for {spelled(found.incomplete, 'case')}, on {shares}")
+        shares = in_series((f"{percent(share)} for {context.names(name)}" for name, share in variables), most=7)
+        yield sentence(f"values were missing for {spelled(found.incomplete, 'case')}; the share missing was {shares}")
     if found.stacked_in:
         yield sentence(f"the data held {spelled(found.m, 'imputation')} of the missing values")
     else:
@@ -42,7 +42,8 @@ def _drawing(context: Context, found: Imputation) -> Iterator[Text]:
     )
     used = ["all variables of the analysis"]
     if found.auxiliary:
-        used.append(f"the auxiliary {plural(len(found.auxiliary), 'variable')} {_named(context, found.auxiliary)}")
+        nouns = in_series(map(context.names, found.auxiliary), most=10)
+        used.append(f"the auxiliary {plural(len(found.auxiliary), 'variable')} {nouns}")
     used += ["the weights"] if data.precision else []
     if data.cluster or context.spec.strata:
         used.append(f"a random intercept for each {'cluster' if data.cluster else 'stratum'}")
@@ -52,9 +53,9 @@ def _drawing(context: Context, found: Imputation) -> Iterator[Text]:
         "logistic": "categorical variables were imputed by Bayesian logistic regression",
     }
     yield sentence(in_series(way for kind, way in ways.items() if methods.str.starts_with(kind).any()))
-    if weighted := tuple(found.variables.filter(methods.str.ends_with("weighted"))["name"]):
+    if weighted := in_series(map(context.names, found.variables.filter(methods.str.ends_with("weighted"))["name"])):
         yield sentence(
-            f"candidate values of {_named(context, weighted)} were weighted by the likelihood of the analysis model, "
+            f"candidate values of {weighted} were weighted by the likelihood of the analysis model, "
             "so that the imputations were compatible with its nonlinear terms"
         )
     plan = data.study.plan
@@ -65,10 +66,6 @@ def _drawing(context: Context, found: Imputation) -> Iterator[Text]:
         "showed no drift" if found.settled else "were still drifting",
         " in the second half of the iterations",
     )
-
-
-def _named(context: Context, names: tuple[str, ...]) -> str:
-    return in_series(map(context.names, names), most=10)
 
 
 def imputation_results(context: Context) -> Iterator[Text]:
@@ -82,11 +79,9 @@ def imputation_results(context: Context) -> Iterator[Text]:
     share = low if low == high else f"between {low} and {high}"
     yield sentence(f"the fraction of missing information of the slopes{where} was {share}")
     pooled = {each["name"]: each for each in context.model.coefficients.to_dicts()}
-    complete = [
-        each for each in context.records("complete_cases") if each["name"] != INTERCEPT and each["p"] is not None
-    ]
+    complete = [row for row in context.records("complete_cases") if row["name"] != INTERCEPT and row["p"] is not None]
     differing = [
-        context.labels.coefficient(each["name"])
+        context.names.coefficient(each["name"])
         for each in complete
         if (significant := context.significant(each["p"])) != context.significant(pooled[each["name"]]["p"])
         or (significant and each["b"] * pooled[each["name"]]["b"] < 0)

@@ -8,24 +8,20 @@ from betaweight.analysis.effects.moderation import effect_names, in_order, inter
 from betaweight.report.context import Context
 from betaweight.report.document import Spans, Text
 from betaweight.report.prose.evidence import differences, evidence_of, f_test, size_of, term_evidence, verdict_of
-from betaweight.report.prose.facts import Coefficient, Effect, Record, clearest, highest, of_kind
-from betaweight.report.prose.phrases import held_typical, noun_of, partners_of, weighted_word
-from betaweight.report.prose.predictors import between, rising
-from betaweight.report.prose.units import AS_IS, Step, observed_range, place, position, step_of, unlogged
+from betaweight.report.prose.facts import Coefficient, Effect, Record, highest, of_kind
+from betaweight.report.prose.phrases import by_interest, held_typical, noun_of, partners_of, weighted_word
+from betaweight.report.prose.predictors import between, clearest, rising
+from betaweight.report.prose.units import AS_IS, Step, moderators_of, observed_range, place, position, step_of, unlogged
 from betaweight.report.sentences import clauses, in_series, percent, sentence
-from betaweight.wording.words import how_many, number_word, spelled
+from betaweight.wording.words import how_many, spelled
 
 
 def interaction_sentences(context: Context) -> Iterator[Text]:
     """Those with the focus first. A factorial design has every test told, as its ANOVA has."""
     tops = shown = highest(context, "interaction", "nested")
     if len(tops) > context.most(4, 8):
-        found = [effect for effect in tops if effect.significant]
-        shown = clearest(found, context.most(2, 4))
-        yield sentence(
-            f"of the {spelled(len(tops), 'interaction')}, {how_many(len(found))} reached significance",
-            f"; the {number_word(len(shown))} clearest follow" if len(shown) < len(found) else "",
-        )
+        shown, claim = clearest(tops, context.most(2, 4), "interaction")
+        yield sentence(claim)
     for effect in sorted(shown, key=lambda each: (context.data.focus not in each.variables, -each.term.degree)):
         yield product_sentence(context, effect)
         if effect.significant and not context.full and (within := _within_levels(context, effect)):
@@ -43,7 +39,7 @@ def _within_levels(context: Context, effect: Effect) -> Text:
     factors, names = context.design.factors, context.names
     if len(effect.variables) != 2 or not factors.keys() >= set(effect.variables):
         return ""
-    name, other = sorted(effect.variables, key=lambda each: (each != context.data.focus, len(factors[each].levels)))
+    name, other = by_interest(context, effect.variables)
     if len(factors[name].levels) > 2 or len(factors[other].levels) > context.most(6, 12):
         return ""
     places: list[tuple[Coefficient, Text]] = []
@@ -58,10 +54,8 @@ def product_sentence(context: Context, effect: Effect) -> Spans:
     evidence = term_evidence(context, effect, _step(context, effect))
     if effect.kind == "nested":
         slope, factor = map(context.names, sorted(effect.variables, key=lambda name: name in context.design.factors))
-        claim = (
-            f"A slope of {slope} was fitted for each level of {factor}; their joint test, which does not compare them, "
-        )
-        return sentence(claim, verdict_of(context, effect.p), evidence)
+        claim = f"A slope of {slope} was fitted for each level of {factor}; their joint test, "
+        return sentence(claim, "which does not compare them, ", verdict_of(context, effect.p), evidence)
     meaning = f": {dependence(context, effect)}" if effect.significant else ""
     return sentence(f"{noun_of(context, effect)} {verdict_of(context, effect.p)}", evidence, meaning)
 
@@ -89,11 +83,9 @@ def dependence(context: Context, effect: Effect) -> str:
 
 def _probe(context: Context, roles: tuple[str, ...]) -> Iterator[Text]:
     """`roles` are the predictor and its moderators, as the engine casts them."""
-    predictor, _, *third = roles
-    names, opening = (
-        effect_names(context.fit, predictor),
-        held_typical(context, partners_of(context, predictor, roles[1:])),
-    )
+    predictor = roles[0]
+    names = effect_names(context.fit, predictor)
+    opening = held_typical(context, partners_of(context, predictor, roles[1:]))
     slopes = [row for row in context.records("slopes") if _is_of(row, names, roles)]
     tests = [row for row in context.records("simple_effects") if _is_of(row, [predictor], roles)] if names[1:] else []
     most = context.most(6, 12)
@@ -103,16 +95,15 @@ def _probe(context: Context, roles: tuple[str, ...]) -> Iterator[Text]:
         yield sentence(opening, f"{found} of the {counted} reached significance")
         return
     for where, row in {row["where2"]: row for row in rows}.items():
-        within: Text = [opening, [place(context, row, end="2"), ", "] if third else ""]
+        within: Text = [opening, [[place(context, *own), ", "] for own in moderators_of(row, ["2"])]]
         if own := [row for row in tests if row["where2"] == where]:
             parts = [_simple_effect(context, row, row is own[0]) for row in own]
             yield sentence(within, f"the overall difference by {context.names(predictor)} ", clauses(parts))
         for name in names if len(slopes) <= most else ():
             own = [row for row in slopes if (row["predictor"], row["where2"]) == (name, where)]
             if not tests or context.full or predictor == context.data.focus:
-                yield sentence(
-                    within if third or not opening else f"{opening[:-2]} and ", _simple_slopes(context, predictor, own)
-                )
+                start = f"{opening[:-2]} and " if opening and not roles[2:] else within
+                yield sentence(start, _simple_slopes(context, predictor, own))
                 regions = (each for each in context.records("johnson_neyman") if _is_of(each, [name], roles))
                 subject = f"that {'slope' if name == predictor else 'difference'}"
                 yield from (region_sentence(context, each, subject) for each in regions if each["where2"] == where)
@@ -123,7 +114,7 @@ def _is_of(row: Record, names: list[str], roles: tuple[str, ...]) -> bool:
 
 
 def _simple_effect(context: Context, row: Record, first: bool) -> Text:
-    return [verdict_of(context, row["p"]), " ", place(context, row, first), f_test(row)]
+    return [verdict_of(context, row["p"]), " ", place(context, *moderators_of(row)[0], first), f_test(row)]
 
 
 def _simple_slopes(context: Context, predictor: str, rows: Sequence[Record]) -> Text:
@@ -143,7 +134,9 @@ def _simple_slopes(context: Context, predictor: str, rows: Sequence[Record]) -> 
         claim = f"there was no {'test of the' if slope.p is None else 'clear'} {noun}{'' if parts else whose}"
         if size := size_of(context, slope, step):
             claim, phrase = f"{unlogged(context)} averaged {size}{phrase}", ""
-        parts.append([place(context, row, not parts), f", {claim}", evidence_of(context, slope, step)])
+        parts.append(
+            [place(context, *moderators_of(row)[0], not parts), f", {claim}", evidence_of(context, slope, step)]
+        )
     return clauses(parts)
 
 

@@ -4,20 +4,18 @@ from collections.abc import Iterator
 
 from betaweight.report.context import Context
 from betaweight.report.document import Span, Text
-from betaweight.report.numbers import statement
+from betaweight.report.numbers import format_ci, statement
 from betaweight.report.prose.facts import Record
 from betaweight.report.prose.references import cite
 from betaweight.report.sentences import sentence, series
-from betaweight.wording.numbers import format_level, format_number
+from betaweight.wording.numbers import format_number
 from betaweight.wording.words import number_word, spelled
 
 _MOST = 8
 
 
 def range_of(scale: Record) -> str:
-    return " to ".join(
-        format_number(scale[end], "count" if scale[end] % 1 == 0 else "number") for end in ("low", "high")
-    )
+    return " to ".join(format_number(scale[end], "count") for end in ("low", "high"))
 
 
 def measures_sentences(context: Context) -> list[Text]:
@@ -56,9 +54,8 @@ def _scale(context: Context, scale: Record) -> Text:
     needed = "all" if scale["fewest"] == scale["items"] else f"at least {number_word(scale['fewest'])}"
     figures: list[Text] = []
     if scale["alpha"] is not None:
-        low, high = (format_number(scale[end], "bounded") for end in ("alpha_ci_low", "alpha_ci_high"))
-        figures = [" (", statement("α", scale["alpha"], "bounded")]
-        figures += [f", {format_level(context.spec.level)} CI [{low}, {high}]"]
+        limits = format_ci(scale["alpha_ci_low"], scale["alpha_ci_high"], context.spec.level, "bounded")
+        figures = [" (", statement("α", scale["alpha"], "bounded"), f", {limits}"]
         figures += [")"] if scale["omega"] is None else ["; ", statement("ω", scale["omega"], "bounded"), ")"]
     return sentence(
         f"the score for {context.names(scale['name'])} was the mean of {spelled(scale['items'], 'item')} ",

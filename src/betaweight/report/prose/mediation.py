@@ -10,17 +10,16 @@ import polars as pl
 from betaweight.analysis.mediation.effects import name_of
 from betaweight.analysis.mediation.section import equation_analyses
 from betaweight.analysis.mediation.system import Route, system_of
-from betaweight.errors import InputError
 from betaweight.report.context import Context
 from betaweight.report.document import Interval, Spans, Text, join
 from betaweight.report.numbers import format_p, format_test, statement
 from betaweight.report.prose.evidence import interval_text
-from betaweight.report.prose.facts import Coefficient, Effect, Record, of_kind, predictors_of
+from betaweight.report.prose.facts import Effect, Record, of_kind, predictors_of, section_of
 from betaweight.report.prose.interactions import product_sentence
 from betaweight.report.prose.phrases import cases_of, held_constant, partners_of, term_list
 from betaweight.report.prose.predictors import readable, sizes
 from betaweight.report.prose.references import cite
-from betaweight.report.prose.units import AS_IS, Step, place, step_of
+from betaweight.report.prose.units import AS_IS, Step, moderators_of, place, step_of
 from betaweight.report.sentences import clauses, in_series, paragraph, percent, sentence
 from betaweight.wording.numbers import format_number
 from betaweight.wording.words import plural, spelled
@@ -35,10 +34,7 @@ _CODINGS = {
 
 def has_mediation(context: Context) -> bool:
     """In a group it may be lacking, and a finding then says why."""
-    try:
-        return bool(context.spec.mediator) and context.analysis.value("mediation") is not None
-    except InputError:
-        return False
+    return bool(context.spec.mediator) and section_of(context, "mediation") is not None
 
 
 def focus_step(context: Context) -> Step:
@@ -64,8 +60,8 @@ def basis(context: Context) -> Spans:
     """What an effect is a difference in, and for."""
     system, names = system_of(context.fit), context.names
     focus, shift, unit = system.focus, system.shifts[0], names.unit(system.outcome)
-    if factor := context.design.factors.get(focus):
-        reference = names.group(focus, factor.levels[factor.reference], named=True)
+    if focus in context.design.factors:
+        reference = names.group(focus, context.reference(focus), named=True)
         change = _CODINGS.get(context.spec.focus_coding or "", f"from {reference}")
     else:
         one = "standard deviation" if "SDs" in context.data.lacking else "unit"
@@ -90,7 +86,7 @@ def mediation_summary(context: Context) -> Spans:
         if not all(_is_clear(row) for route in clear for row in _rows(context, name_of(route))):
             claim += ", though not in every condition"
         claim += f"; there was no clear one through {_routes(context, unclear, 'or')}" if unclear else ""
-    size = _sizes(context) or _range(context, (clear or unclear)[0])
+    size = _sizes(context) or paragraph(_through(context, (clear or unclear)[0]))
     caution = "These are associations: they are causal only if nothing left out of the model confounds a path."
     return paragraph([sentence(f"in {cases_of(context)}, {claim}"), size, basis(context) if size else "", caution])
 
@@ -100,21 +96,19 @@ def path_sentences(context: Context) -> Iterator[Text]:
     arrows = dict.fromkeys(pair for route in system_of(context.fit).paths for pair in pairwise(route))
     for own in equations_of(context) if len(arrows) <= context.most(_MOST, 2 * _MOST) else ():
         sources = {source for source, target in arrows if target == own.analysis.outcome}
-        effects = [effect for effect in readable(own) if effect.variable in sources]
-        effects = [replace(each, coefficients=tuple(_as_tabled(own, each))) for each in effects]
+        effects = [_as_tabled(own, effect) for effect in readable(own) if effect.variable in sources]
         varied = {*sources, *(name for source in sources for name in partners_of(own, source))}
         others = in_series((own.names(name) for name in predictors_of(own) if name not in varied), most=6)
         opening = held_constant(own) if len(sources) > 1 else others and f"adjusted for {others}, "
         yield from sizes(own, effects, opening)
         products = (each for each in of_kind(own, "interaction") if sources.intersection(each.variables))
-        tops = (replace(each, coefficients=tuple(_as_tabled(own, each))) for each in products if not each.above)
-        yield from (product_sentence(own, effect) for effect in tops)
+        yield from (product_sentence(own, _as_tabled(own, effect)) for effect in products if not effect.above)
 
 
-def _as_tabled(context: Context, effect: Effect) -> Iterator[Coefficient]:
+def _as_tabled(context: Context, effect: Effect) -> Effect:
     """The table of equations has each coefficient's standard error, and no interval of any kind."""
-    for row in effect.coefficients:
-        yield row._replace(name="") if context.full else row._replace(name="", ci_low=None, ci_high=None, beta=None)
+    blank: dict[str, Any] = {} if context.full else dict.fromkeys(("ci_low", "ci_high", "beta"))
+    return replace(effect, coefficients=tuple(row._replace(name="", **blank) for row in effect.coefficients))
 
 
 def equations_of(context: Context) -> list[Context]:
@@ -132,19 +126,6 @@ def _sizes(context: Context) -> Text:
     return sentence(join(", and ", parts))
 
 
-def _range(context: Context, route: Route) -> Text:
-    """A path's smallest and largest effect, and its index if it has just one."""
-    rows = [row for row in _rows(context, name_of(route)) if row["effect"] is not None]
-    effects = [row["effect"] for row in rows]
-    ends = {row["effect"]: row for row in rows if row["effect"] in (min(effects), max(effects))}
-    if not any(map(_is_clear, ends.values())):  # the claim rests on a condition between them
-        ends |= {row["effect"]: row for row in islice(filter(_is_clear, rows), 1)}
-    parts = [join(", ", [_size(context, row), _where(context, row)]) for row in ends.values()]
-    said = sentence(f"the indirect effect through {_route(context, route)} was ", clauses(parts))
-    single = len(_rows(context, name_of(route), "moderated_mediation")) == 1
-    return paragraph([said if parts else "", *(_indices(context, route) if single else ())])
-
-
 def mediation_design(context: Context, aside: Text = "") -> Spans:
     system, names = system_of(context.fit), context.names
     moderators = system.moderators([*system.paths, (system.focus, system.outcome)])
@@ -158,19 +139,16 @@ def mediation_design(context: Context, aside: Text = "") -> Spans:
         aside,
         f" related {names.full(system.focus)} to {names.full(system.outcome)} ",
         f"through {in_series(map(names.full, system.mediators), most=8)}",
-        f", with {in_series(moderated)} as {plural(len(moderated), 'the moderator', 'moderators')}"
-        if moderated
-        else "",
+        f", with moderation by {in_series(moderated)}" if moderated else "",
         f", adjusting for {in_series(covariates, most=8)}" if covariates else "",
     )
 
 
 def mediation_method(context: Context) -> Iterator[Text]:
     system = system_of(context.fit)
-    equations = [
-        f"{own.names.outcome} was regressed on {term_list(own, own.model.terms, 10)}" for own in equations_of(context)
-    ]
-    yield sentence("on the same cases, ", clauses(equations)) if len(equations) <= _MOST else ""
+    terms = {own.names.outcome: term_list(own, own.model.terms, 10) for own in equations_of(context)}
+    equations = clauses(f"{outcome} was regressed on {own}" for outcome, own in terms.items())
+    yield sentence("on the same cases, ", equations) if len(terms) <= _MOST else ""
     if system.natural:
         yield sentence(
             f"as {context.names(system.focus)} and {context.names(system.mediators[0])} were allowed to interact, the "
@@ -181,17 +159,15 @@ def mediation_method(context: Context) -> Iterator[Text]:
     if context.records("moderated_mediation"):
         yield sentence("their moderation was judged by the index of moderated mediation", cite("Hayes, 2015"))
     if any(_sensitivity(context, route) for route in system.paths):
-        yield sentence(
-            "their sensitivity to confounding was assessed by letting the equations' errors correlate",
-            cite("Imai et al., 2010"),
-        )
+        claim = "their sensitivity to confounding was assessed by letting the equations' errors correlate"
+        yield sentence(claim, cite("Imai et al., 2010"))
 
 
 def intervals_sentence(context: Context) -> Spans:
     is_resampled = context.analysis.value("mediation_method")["intervals"] == "bootstrap"
     source = cite("Preacher & Hayes, 2008" if is_resampled else "Preacher & Selig, 2012")
     return sentence(
-        f"indirect effects are products of coefficients, with intervals from {draws_phrase(context)}", source
+        "indirect effects are products of coefficients, with intervals from ", draws_phrase(context), source
     )
 
 
@@ -199,8 +175,7 @@ def mediation_results(context: Context) -> Iterator[Text]:
     system = system_of(context.fit)
     shown = sorted(system.paths, key=lambda route: not any(map(_is_clear, _rows(context, name_of(route)))))[:_MOST]
     for route in (route for route in system.paths if route in shown):
-        yield _effect(context, f"the indirect effect through {_route(context, route)}", name_of(route))
-        yield from _indices(context, route)
+        yield from _through(context, route)
     if len(shown) < len(system.paths):
         yield sentence(f"the model had {spelled(len(system.paths) - len(shown), 'more indirect path')}")
     if len(system.paths) > 1 and len(_rows(context, "indirect")) == len(system.shifts):
@@ -282,7 +257,7 @@ def _where(context: Context, row: Record, ends: Sequence[str] = ("", "2"), named
     system = system_of(context.fit)
     level = f"for {context.names.group(system.focus, row['level'])}" if row["level"] and system.shifts[1:] else ""
     named = named or bool(level or row["moderator2"])
-    return join(" ", [level, *(place(context, row, named, end) for end in ends if row[f"moderator{end}"])])
+    return join(" ", [level, *(place(context, *own, named) for own in moderators_of(row, ends))])
 
 
 def _effect(context: Context, subject: str, name: str) -> Text:
@@ -297,28 +272,26 @@ def _effect(context: Context, subject: str, name: str) -> Text:
     return sentence(clauses(parts)) if rows else ""
 
 
-def _indices(context: Context, route: Route) -> Iterator[Text]:
-    """A moderator's own index where it has one, and else that of the two moderators together."""
-    rows, names = _rows(context, name_of(route), "moderated_mediation"), context.names
+def _through(context: Context, route: Route) -> Iterator[Text]:
+    """A path's effect. Then a moderator's own index where it has one, and else that of the two together."""
+    yield _effect(context, f"the indirect effect through {_route(context, route)}", name_of(route))
+    rows = _rows(context, name_of(route), "moderated_mediation")
     rows = [row for row in rows if row["order"] == 2] or rows
     parts: list[Text] = []
     for row in rows if len(rows) <= _MOST // 2 else ():
-        ends = ("", "2")[: row["order"]]
-        pairs = [(row[f"moderator{end}"], row[f"where{end}"]) for end in ends]
-        by = " and ".join(
-            names(name) + (f" ({_versus(context, name, level)})" if level else "") for name, level in pairs
-        )
+        by = " and ".join(_moderator(context, name, level) for name, level, _ in moderators_of(row)[: row["order"]])
         where = _where(context, row, ["2"] if row["order"] == 1 else [])
         verb = "depended" if _is_clear(row) else "did not clearly depend"
         index = f"index of {'moderated ' * row['order']}mediation = "
         claim = join(" ", [f"{verb} on {by}", "jointly" if row["order"] == 2 else "", where])
         parts.append([claim, f", {index}", _size(context, row, "index")])
     if parts:
-        yield sentence(f"the indirect effect through {_route(context, route)} ", clauses(parts))
+        yield sentence("this indirect effect ", clauses(parts))
 
 
-def _versus(context: Context, name: str, level: str) -> str:
-    return " vs. ".join(context.names.level(name, each) for each in (level, context.reference(name)))
+def _moderator(context: Context, name: str, level: str) -> str:
+    pair = " vs. ".join(context.names.level(name, each) for each in (level, context.reference(name))) if level else ""
+    return context.names(name) + (pair and f" ({pair})")
 
 
 def _differences(context: Context) -> Iterator[Text]:
@@ -328,9 +301,7 @@ def _differences(context: Context) -> Iterator[Text]:
     if rows and not clear:
         yield "The indirect effects did not clearly differ from each other."
     elif len(clear) > _MOST // 2:
-        yield sentence(
-            f"of the {len(rows)} differences between indirect effects, {len(clear)} had intervals that excluded zero"
-        )
+        yield sentence(f"the intervals of {len(clear)} of the {len(rows)} differences between them excluded zero")
     for row in clear if len(clear) <= _MOST // 2 else ():
         claim = f"the effect through {routes[row['name']]} differed from that through {routes[row['versus']]}"
         yield sentence(join(" ", [claim, _where(context, row)]), " by ", _size(context, row, "difference"))

@@ -15,7 +15,7 @@ from betaweight.report.prose.groups import METHODS
 from betaweight.report.prose.measures import reliability_sentence
 from betaweight.report.prose.phrases import model_name
 from betaweight.report.prose.references import cite, uncited
-from betaweight.report.prose.results import compared_factors, is_score
+from betaweight.report.prose.results import compared_factors
 from betaweight.report.prose.sample import brief_sample
 from betaweight.report.prose.units import is_spread, log_base, position
 from betaweight.report.question import Question, question_of
@@ -78,9 +78,8 @@ def brief_method(context: Context) -> Spans:
     said = list(_design(context, 8, [" (", brief_sample(context), ")"]))
     if options := [option for applies, option in used if applies]:
         said.append(sentence("the analysis used ", series(options)))
-    said += (
-        [mediation.basis(context), mediation.intervals_sentence(context)] if mediation.has_mediation(context) else []
-    )
+    if mediation.has_mediation(context):
+        said += [mediation.basis(context), mediation.intervals_sentence(context)]
     said += [shrinkage.penalty_paragraph(context)] if spec.penalised else []
     return uncited(join(" ", [*said, *reliability_sentence(context)]))
 
@@ -150,16 +149,14 @@ def _estimation(context: Context) -> Iterator[Text]:
     spec = context.spec
     if spec.penalised:
         yield shrinkage.penalty_paragraph(context, cited=True)
-    if is_score(context):
+    if question_of(context) is Question.SCORE:
         yield from shrinkage.validation_method(context)
     if not _has_tests(context):
         return
     if mediation.has_mediation(context):
         yield from mediation.mediation_method(context)
-    tests = (
-        f"tests (two-sided, α = {format_limit(spec.alpha)}) and {format_level(spec.level)} confidence intervals (CIs)"
-    )
-    yield sentence(tests, " of coefficients used " if spec.mediator else " used ", _errors(context))
+    tests = f"tests (two-sided, α = {format_limit(spec.alpha)}) and {format_level(spec.level)} confidence intervals"
+    yield sentence(tests, " (CIs) of coefficients used " if spec.mediator else " (CIs) used ", _errors(context))
     yield from _products(context)
     compared = context.design.factors if question_of(context) is Question.GROUPS else compared_factors(context)
     if any(len(context.design.factors[name].levels) > 2 for name in compared):
@@ -194,9 +191,7 @@ def _errors(context: Context) -> Text:
 
 
 def _products(context: Context) -> Iterator[Text]:
-    if any(
-        each.above and each.omnibus and each.omnibus.partial_eta2 for each in of_kind(context, "groups", "interaction")
-    ):
+    if any(each.above and each.has_anova_test for each in of_kind(context, "groups", "interaction")):
         yield sentence(f"lower-order terms were tested with Type {'I' * sums_type(context)} sums of squares")
     probed = [row["predictor"] for row in curve_tests(context)]
     if question_of(context) is Question.MODERATION:
@@ -212,7 +207,7 @@ def _products(context: Context) -> Iterator[Text]:
 def _bootstrap(context: Context) -> Spans:
     drawn = bootstrap_of(context.analysis)
     return sentence(
-        "bootstrap intervals were ",
+        "bootstrap intervals of coefficients were ",
         "percentile intervals" if context.spec.percentile else "bias-corrected and accelerated",
         cite("Efron & Tibshirani, 1993"),
         f", from {spelled(drawn.resamples, 'resample')} of {'clusters' if context.spec.cluster else 'cases'}",

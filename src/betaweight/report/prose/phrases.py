@@ -41,11 +41,6 @@ def weighted_word(context: Context) -> str:
     return "weighted " if context.spec.weights or context.spec.sampling_weights else ""
 
 
-def group_of(context: Context) -> str:
-    """Which group this analysis is of, if any: "sex = female"."""
-    return in_series(f"{name} = {level}" for name, level in (context.analysis.group or {}).items())
-
-
 def model_name(context: Context) -> str:
     """Such as "Model 3", in a paper that has several of one outcome."""
     return f"Model {number_of(context.analysis)}" if context.paper and len(family(context.analysis)) > 1 else ""
@@ -54,7 +49,7 @@ def model_name(context: Context) -> str:
 def cases_of(context: Context) -> str:
     """Such as "45 cases", or "the 20 cases with sex = female"."""
     cases = counted(context.data.sample.n, "case")
-    return f"the {cases} with {group_of(context)}" if group_of(context) else cases
+    return f"the {cases} with {context.group}" if context.group else cases
 
 
 def variance_phrase(context: Context) -> str:
@@ -70,6 +65,11 @@ def partners_of(context: Context, name: str, besides: Iterable[str] = ()) -> lis
     bends = name in context.design.knots
     found = dict.fromkeys(other for term in terms for other, power in term.parts if other != name or power > 1 or bends)
     return [other for other in found if other not in set(besides)]
+
+
+def by_interest(context: Context, names: Iterable[str]) -> list[str]:
+    """Factors: the focus, and then those with the fewest levels."""
+    return sorted(names, key=lambda name: (name != context.data.focus, len(context.design.factors[name].levels)))
 
 
 def held_typical(context: Context, names: list[str]) -> str:

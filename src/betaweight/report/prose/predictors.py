@@ -6,7 +6,7 @@ from itertools import groupby
 from betaweight.report.context import Context
 from betaweight.report.document import Spans, Text
 from betaweight.report.prose.evidence import differences, evidence_of, listed, size_of, term_evidence, verdict_of
-from betaweight.report.prose.facts import OPAQUE, Coefficient, Effect, clearest, effects_of, of_kind
+from betaweight.report.prose.facts import OPAQUE, Coefficient, Effect, effects_of, of_kind
 from betaweight.report.prose.phrases import comparative_of, held_typical, model_name, noun_of, partners_of
 from betaweight.report.prose.units import AS_IS, Step, step_of, unlogged
 from betaweight.report.sentences import clauses, in_series, predicates, sentence, series
@@ -29,15 +29,10 @@ def readable(context: Context) -> list[Effect]:
 
 def sizes(context: Context, effects: Sequence[Effect], opening: str = "", paired: bool = False) -> Iterator[Text]:
     """`opening` starts the first sentence. With `paired`, all pairs of groups are compared elsewhere."""
-    most = context.most(8, 40)
-    if len(effects) > most:
-        found = [effect for effect in effects if effect.significant]
-        shown = clearest(found, context.most(6, 20))
-        yield sentence(
-            f"{opening}{how_many(len(found))} of the {spelled(len(effects), 'predictor')} reached significance",
-            f"; the {number_word(len(shown))} clearest follow" if len(shown) < len(found) else "",
-        )
-        effects, opening = shown, ""
+    if len(effects) > context.most(8, 40):
+        effects, count = clearest(effects, context.most(6, 20), "predictor")
+        yield sentence(opening, count)
+        opening = ""
     in_order = sorted(effects, key=lambda each: not each.above)
     for held, own in groupby(in_order, lambda each: held_for(context, each)):
         for claim in claims(context, list(own), paired):
@@ -45,10 +40,18 @@ def sizes(context: Context, effects: Sequence[Effect], opening: str = "", paired
             opening = ""
 
 
+def clearest(effects: Sequence[Effect], most: int, noun: str) -> tuple[list[Effect], str]:
+    """Of too many to tell: the significant ones with the smallest p, in the order typed, and a count of them all."""
+    found = [effect for effect in effects if effect.significant]
+    kept = sorted(found, key=lambda effect: effect.strength)[:most]
+    claim = f"{how_many(len(found))} of the {spelled(len(effects), noun)} reached significance"
+    claim += f"; the {number_word(most)} clearest follow" if len(found) > most else ""
+    return [effect for effect in found if effect in kept], claim
+
+
 def held_for(context: Context, effect: Effect) -> str:
     """Where the moderators stand. A factorial design's test of a main effect holds them nowhere."""
-    is_factorial = effect.omnibus and effect.omnibus.partial_eta2 is not None
-    return "" if is_factorial else held_typical(context, partners_of(context, effect.variable))
+    return "" if effect.has_anova_test else held_typical(context, partners_of(context, effect.variable))
 
 
 def joined(first: str, second: str) -> str:
@@ -73,7 +76,7 @@ def claims(context: Context, effects: Sequence[Effect], paired: bool = False) ->
         yield ["no test was possible for ", listed(context, untested, "or")]
 
 
-def _step(context: Context, effect: Effect) -> Step:
+def step_for(context: Context, effect: Effect) -> Step:
     return step_of(context, effect.variable) if effect.kind == "slope" else AS_IS
 
 
@@ -84,7 +87,7 @@ def between(context: Context, name: str, row: Coefficient, clear: bool = True) -
 
 
 def _single(context: Context, effect: Effect) -> Text:
-    step, row = _step(context, effect), effect.first
+    step, row = step_for(context, effect), effect.first
     place = step.phrase or between(context, effect.variable, row)
     return [f"{size_of(context, row, step)} {place}", evidence_of(context, row, step)]
 
@@ -92,7 +95,7 @@ def _single(context: Context, effect: Effect) -> Text:
 def _named(context: Context, effect: Effect) -> Text:
     row, names = effect.first, context.names
     pair = " vs. ".join(names.level(effect.variable, each) for each in (row.level, row.versus) if each)
-    step = _step(context, effect)
+    step = step_for(context, effect)
     return [names(effect.variable), evidence_of(context, row, step, of=pair or step.pair)]
 
 

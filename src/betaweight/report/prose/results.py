@@ -14,10 +14,6 @@ from betaweight.report.prose.predictors import covariates_sentence, exact_equati
 from betaweight.report.question import Question, question_of
 
 
-def is_score(context: Context) -> bool:
-    return question_of(context) is Question.SCORE
-
-
 def compared_factors(context: Context) -> list[str]:
     """Those whose groups are compared pair by pair: because that is the question, or a method was named."""
     names = [name for name in predictors_of(context) if name in context.design.factors]

@@ -8,11 +8,11 @@ from betaweight.report.numbers import statement
 from betaweight.report.prose.conditions import condition
 from betaweight.report.prose.facts import effects_of
 from betaweight.report.prose.imputation import imputation_method
-from betaweight.report.prose.phrases import group_of, weighted_word
+from betaweight.report.prose.phrases import weighted_word
 from betaweight.report.prose.units import unit_after
 from betaweight.report.sentences import in_series, percent, sentence, series
 from betaweight.wording.numbers import format_number
-from betaweight.wording.words import number_word, plural, spelled
+from betaweight.wording.words import counted, number_word, plural, spelled
 
 
 def sample_sentences(context: Context) -> list[Text]:
@@ -27,7 +27,7 @@ def brief_sample(context: Context) -> Text:
     losses = [each for each in ((filtered, "filtered out"), (incomplete, "lost to missing values")) if each[0]]
     parts = [f"{spelled(count, row_noun(context))} {plural(count, 'was', 'were')} {fate}" for count, fate in losses[:1]]
     parts += [f"{number_word(count)} {fate}" for count, fate in losses[1:]]
-    group = group_of(context)
+    group = context.group
     return [group and f"{group}; ", sample_size(context), f" after {in_series(parts)}" if parts else ""]
 
 
@@ -42,9 +42,7 @@ def row_noun(context: Context) -> str:
 
 def _matrix(context: Context) -> Iterator[Text]:
     lacking = context.data.lacking
-    yield sentence(
-        "the analysis was computed from a correlation matrix (", sample_size(context), "), not from raw data"
-    )
+    yield sentence("the analysis was computed from a correlation matrix (", sample_size(context), ")")
     if "SDs" in lacking:
         yield sentence("no standard deviations were given, so all coefficients are in standard deviation units")
     elif lacking:
@@ -52,10 +50,9 @@ def _matrix(context: Context) -> Iterator[Text]:
 
 
 def _exclusions(context: Context) -> Iterator[Text]:
-    sample, spec, group = context.data.sample, context.spec, group_of(context)
-    start = f"{format_number(sample.rows - sample.other_groups, 'count')} {row_noun(context)}s " + (
-        "in the data" if not group else "in this group" if context.paper else f"with {group}"
-    )
+    sample, spec, group = context.data.sample, context.spec, context.group
+    whose = "in the data" if not group else "in this group" if context.paper else f"with {group}"
+    start = f"{counted(sample.rows - sample.other_groups, row_noun(context))} {whose}"
     losses: list[tuple[int, Text]] = []
     if spec.where:
         yield sentence(f"cases were eligible if {condition(context, spec.where)}")
@@ -69,18 +66,14 @@ def _exclusions(context: Context) -> Iterator[Text]:
     if sample.zero_weight:
         losses.append((sample.zero_weight, "for having a weight of zero"))
     if sample.incomplete and not context.data.pairs:
-        share = percent(sample.share_lost)
+        share = percent(sample.share_lost) + (" of those eligible" if losses else "")
         rule = "listwise deletion; " if spec.missing == "listwise" else ""
-        losses.append(
-            (sample.incomplete, f"for missing values ({rule}{share}{' of those eligible' if losses else ''})")
-        )
+        losses.append((sample.incomplete, f"for missing values ({rule}{share})"))
     if not losses:
-        complete = (
-            ""
-            if sample.with_gaps or context.imputations
-            else ", none of which had a missing value on the variables used"
+        complete = ", none of which had a missing value on the variables used"
+        yield sentence(
+            f"the analysis included all {start}", "" if sample.with_gaps or context.imputations else complete
         )
-        yield sentence(f"the analysis included all {start}{complete}")
         return
     parts = [
         [number_word(lost), f" {plural(lost, 'was', 'were')} excluded " if place == 0 else " ", cause]
@@ -111,8 +104,7 @@ def _missing(context: Context) -> Iterator[Text]:
     elif missing:
         counts = in_series(f"{format_number(count, 'count')} on {noun}" for noun, count in missing[:4])
         yield sentence(
-            f"missing values numbered {counts}",
-            ", with no more than that on any other variable" if len(missing) > 4 else "",
+            f"missing values numbered {counts}", ", and no more on any other variable" if missing[4:] else ""
         )
 
 
@@ -136,8 +128,5 @@ def _outcome(context: Context) -> Iterator[Text]:
     row = context.analysis.table("descriptives").filter(name=name).row(0, named=True)
     unit, decimals = unit_after(context, name), context.decimals(row["mean"], row["sd"])
     mean = format_number(row["mean"], decimals=decimals)
-    yield sentence(
-        f"the {weighted_word(context)}mean of {context.names.outcome} was {mean}{unit} (",
-        statement("SD", row["sd"], decimals=decimals),
-        ")",
-    )
+    claim = f"the {weighted_word(context)}mean of {context.names.outcome} was {mean}{unit} ("
+    yield sentence(claim, statement("SD", row["sd"], decimals=decimals), ")")

@@ -1,7 +1,7 @@
 """A paper's paragraphs, for one analysis or for several groups or models."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from contextlib import suppress
 
 from betaweight.analysis.comparing.slopes import slope_differences
 from betaweight.analysis.comparing.versus import family
@@ -26,7 +26,7 @@ _MOST_TOLD = 4
 
 def method_paragraphs(contexts: Sequence[Context]) -> Iterator[Spans]:
     """Who and what was measured, and then the analysis."""
-    sides = _sides(contexts)
+    sides = of_analyses(contexts[0], [each.analysis for each in contexts])
     common, own = _shared(sides, lambda each: [*sample_sentences(each), *measures_sentences(each)])
     yield from (paragraph([_overview(sides) if sides[1:] else "", *common]), *own)
     common, own = _shared(sides, estimation_sentences)
@@ -34,9 +34,7 @@ def method_paragraphs(contexts: Sequence[Context]) -> Iterator[Spans]:
         pools = ", which pools their residual variance" if contexts[0].spec.se_kind == "classical" else ""
         common.append(sentence(f"the groups' slopes were compared by interactions in one model of all cases{pools}"))
     software = f"The analysis was run in betaweight {VERSION}."
-    yield paragraph(
-        [*design_sentences([side.context for side in sides]), *common, *checks_method(contexts[-1]), software]
-    )
+    yield paragraph([*design_sentences(contexts), *common, *checks_method(contexts[-1]), software])
     yield from own
 
 
@@ -55,7 +53,7 @@ def result_paragraphs(contexts: Sequence[Context]) -> Iterator[Spans]:
         *first, last = (own for own in result_sentences(contexts[0]) if any(own))
         yield from map(paragraph, [*first, [*last, *brief_checks(contexts[0])]])
         return
-    sides = _sides(contexts)
+    sides = of_analyses(contexts[0], [each.analysis for each in contexts])
     finals = [side for side in sides if family(side.context.analysis)[-1] is side.context.analysis]
     ahead = [] if len(sides) == len(finals) <= _MOST_TOLD else sides
     yield paragraph([across_models(ahead), _between_groups(contexts)])
@@ -69,18 +67,12 @@ def result_paragraphs(contexts: Sequence[Context]) -> Iterator[Spans]:
         yield rich("*R*² ranged from {} to {}.", low, high)
 
 
-def _sides(contexts: Sequence[Context]) -> list[Side]:
-    own = {id(each.analysis): each for each in contexts}
-    sides = of_analyses(contexts[0], [each.analysis for each in contexts])
-    return [replace(side, context=own[id(side.context.analysis)]) for side in sides]
-
-
 def _headed(side: Side, sentences: Sequence[Text]) -> Spans:
     return paragraph([rich("**{}.**", side.heading), *sentences])
 
 
 def _overview(sides: Sequence[Side]) -> Spans:
-    by = in_series(sides[0].context.analysis.group or ())
+    by = in_series(map(sides[0].context.names, sides[0].context.analysis.group or ()))
     sizes = sorted({side.context.data.sample.n for side in sides})
     low, high = (format_number(each, "count") for each in (sizes[0], sizes[-1]))
     return sentence(
@@ -91,10 +83,7 @@ def _overview(sides: Sequence[Side]) -> Spans:
 
 
 def _between_groups(contexts: Sequence[Context]) -> Text:
-    first = contexts[0]
-    if not first.analysis.group or first.analysis.siblings:
-        return ""
-    try:
-        return slope_sentences(first, slope_differences([each.analysis for each in contexts]))
-    except InputError:
-        return ""
+    with suppress(InputError):
+        if contexts[0].group and not contexts[0].analysis.siblings:
+            return slope_sentences(contexts[0], slope_differences([each.analysis for each in contexts]))
+    return ""

@@ -13,7 +13,7 @@ from betaweight.report.prose.facts import effects_of, section_of
 from betaweight.report.prose.phrases import cases_of, term_list, variance_phrase
 from betaweight.report.prose.references import cite
 from betaweight.report.question import Question, question_of
-from betaweight.report.sentences import in_series, in_words, paragraph, percent, sentence, series
+from betaweight.report.sentences import in_words, paragraph, percent, sentence, series
 from betaweight.wording.numbers import Style, amount, format_limit, format_number
 from betaweight.wording.words import counted, number_word, spelled
 
@@ -42,15 +42,12 @@ def score_sentences(context: Context) -> Iterator[Text]:
 def penalty_paragraph(context: Context, cited: bool = False) -> Spans:
     found, models = context.analysis.value("shrinkage"), context.analysis.models
     mix = f" (mixing parameter α = {format_limit(found.mix)})" if found.method == "elastic-net" else ""
-    free = (
-        f", leaving those of {term_list(context, models[-2].terms, 6)} free"
-        if len(models) > 1 and models[-2].terms
-        else ""
-    )
+    free = term_list(context, models[-2].terms, 6) if len(models) > 1 else ""
     shrunk = sentence(
         f"{METHODS[found.method]}{mix}",
         cite(_SOURCES[found.method]) if cited else "",
-        f" shrank {spelled(found.columns, 'coefficient')} of standardized predictors{free}",
+        f" shrank {spelled(found.columns, 'coefficient')} of standardized predictors",
+        free and f", leaving those of {free} free",
     )
     how = "set beforehand"
     if found.folds:
@@ -74,10 +71,7 @@ def _largest(context: Context) -> Iterator[Text]:
     records = (each for each in context.model.coefficients.to_dicts() if each["name"] != INTERCEPT and each["beta"])
     terms = list(dict.fromkeys(each["term"] for each in sorted(records, key=lambda each: -abs(each["beta"]))))
     if len(terms) > 1:
-        most = (
-            "its largest standardized coefficients were those of" if terms[3:] else "in order of weight, it rested on"
-        )
-        yield sentence(f"{most} {in_series(term_list(context, [term], 1) for term in terms[:3])}")
+        yield sentence(f"its largest standardized coefficients were those of {term_list(context, terms[:3], 3)}")
 
 
 def _validation(context: Context) -> Any:
@@ -95,14 +89,11 @@ def validation_method(context: Context) -> Iterator[Text]:
     if found := _validation(context):
         chosen = context.spec.penalised and context.spec.fixed_penalty is None
         repeated = "the choice of penalty" if chosen else "the search" if context.selected else ""
-        optimism: Text = [
-            f" and by correcting for optimism with {RESAMPLES} bootstrap resamples",
-            cite("Harrell, 2015"),
-        ]
+        optimism = f" and by correcting for optimism with {RESAMPLES} bootstrap resamples"
         folds = "" if context.spec.penalised else f"{FOLDS}-fold "
         yield sentence(
             f"within the sample, accuracy was validated by {folds}cross-validation",
-            "" if found.corrected_r2 is None else optimism,
+            "" if found.corrected_r2 is None else [optimism, cite("Harrell, 2015")],
             repeated and f", with {repeated} repeated each time",
         )
 
@@ -112,13 +103,8 @@ def _held_out(context: Context) -> Iterator[Text]:
         parts: list[Text] = [["cross-validation gave ", r2_text(context, found.cv_r2)]]
         if found.corrected_r2 is not None:
             parts.append(["correcting for optimism gave ", r2_text(context, found.corrected_r2)])
-        slope = found.shrinkage_factor
-        factor = (
-            ""
-            if slope is None
-            else f"; the bootstrap estimate of the calibration slope was {format_number(slope, decimals=3)}"
-        )
-        yield sentence(series(parts), factor)
+        slope = format_number(found.shrinkage_factor, "fine")
+        yield sentence(series(parts), slope and f"; the bootstrap estimate of the calibration slope was {slope}")
         if found.chance_r2 is not None:
             chance = in_words(format_number(found.chance_r2, "r2"))
             yield rich("With the outcome shuffled, the same search reached a mean *R*² of {}.", chance)

@@ -1,6 +1,7 @@
 """A coefficient in its variables' own units (per year, per doubling, as a percentage)."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from betaweight.fitting.settings import SPREAD, place_of, settings
@@ -85,9 +86,13 @@ def unit_after(context: Context, name: str) -> str:
     return "%" if unit == "percentage points" else unit and f" {unit}"
 
 
-def place(context: Context, row: Record, named: bool = True, end: str = "") -> Text:
-    """Where a row's moderator stands: "in the North group", or "with age at 41 (its mean)". `end` "2" is the second."""
-    name, where, at = (row[key + end] for key in ("moderator", "where", "at"))
+def moderators_of(row: Record, ends: Sequence[str] = ("", "2")) -> list[tuple[str, str, float | None]]:
+    """The name, the setting and any value of each moderator that a row of results has."""
+    return [(name, row[f"where{end}"], row.get(f"at{end}")) for end in ends if (name := row[f"moderator{end}"])]
+
+
+def place(context: Context, name: str, where: str, at: float | None, named: bool = True) -> Text:
+    """Where a moderator stands: "in the North group", or "with age at 41 (its mean)"."""
     if at is None:
         return context.names.among(name, where, named)
     profile, word = context.data.profile[name], place_of(context.data, name, where, at)

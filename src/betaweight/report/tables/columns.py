@@ -21,6 +21,8 @@ _COLUMNS = {
     "n": column("n", "count"),
     "b": column("B", scale="b"),
     "estimate": column("Estimate", scale="b"),
+    "difference": column("Difference", scale="b"),
+    "d": column("d", "statistic"),
     "se": column("SE", scale="b"),
     "beta": column("β", "statistic"),
     "r": column("r", "bounded"),
@@ -45,6 +47,11 @@ def headers(context: Context, stub: str, fields: str, **own: Column) -> list[Col
     """A column of names under `stub`, and one for each field that `cells` is given: the usual one, or its `own`."""
     known = _COLUMNS | {"ci": interval_column(context)} | own
     return [Column(stub), *(known[field] for field in fields.split())]
+
+
+def spanned(context: Context, spanner: Text, fields: str, scale: str = "b") -> list[Column]:
+    """The usual columns of these fields, under a header that they share."""
+    return [replace(each, spanner=spanner, scale=each.scale and scale) for each in headers(context, "", fields)[1:]]
 
 
 def cells(record: Record, fields: str, needs: str = "") -> list[Cell]:

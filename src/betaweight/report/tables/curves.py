@@ -6,8 +6,8 @@ from betaweight.report.context import Context
 from betaweight.report.document import Block, Row, Table
 from betaweight.report.entries import Chapter, Entry
 from betaweight.report.tables import notes
-from betaweight.report.tables.columns import cells, column, headers
-from betaweight.report.tables.room import cut_note
+from betaweight.report.tables.columns import cells, headers
+from betaweight.report.tables.room import cut_note, nested_rows
 
 
 def _tests(context: Context) -> Table:
@@ -29,22 +29,21 @@ def _tests(context: Context) -> Table:
 
 def _contrasts(context: Context) -> Table:
     table, most = context.analysis.table("curve_contrasts"), context.most(36, 120)
-    labels, fields, rows = context.short_labels, "difference se t p ci", []
-    groups = table.head(most).group_by("predictor", "moderator", "where", "moderator_at", maintain_order=True)
-    for (name, moderator, where, at), group in groups:
-        place = where if at is None else labels.value(moderator, at)
-        rows.append(Row([labels.variable(name) + (f", with {labels.variable(moderator)} {place}" if place else "")]))
-        for each in group.to_dicts():
-            ends = " vs. ".join(labels.value(name, each[end]) for end in ("at", "versus"))
-            rows.append(Row([ends, *cells(each, fields, "difference")], indent=1))
+    labels, fields, lines = context.short_labels, "difference se t p ci", []
+    for each in table.head(most).to_dicts():
+        name, moderator, at = each["predictor"], each["moderator"], each["moderator_at"]
+        place = each["where"] if at is None else labels.value(moderator, at)
+        heading = labels.variable(name) + (f", with {labels.variable(moderator)} {place}" if place else "")
+        ends = " vs. ".join(labels.value(name, each[end]) for end in ("at", "versus"))
+        lines.append((heading, ends, cells(each, fields, "difference")))
     said = [
         "Each is the prediction at the first value less that at the second, with the other predictors held constant.",
         notes.brief(context),
         cut_note(context, most, len(table), "differences"),
     ]
-    columns = headers(context, "Values", fields, difference=column("Difference", scale="b"))
+    columns = headers(context, "Values", fields)
     title = f"Differences in {notes.outcome_label(context)} Along Curves"
-    return Table(title, columns, rows, said, key="curve_contrasts")
+    return Table(title, columns, nested_rows(lines), said, key="curve_contrasts")
 
 
 def curves(context: Context) -> Iterator[Block]:

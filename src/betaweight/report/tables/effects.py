@@ -4,10 +4,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import permutations, product
 from math import comb
+from typing import Any
 
 import polars as pl
 
 from betaweight.analysis.cells import observed_means
+from betaweight.analysis.effects import moderation
 from betaweight.analysis.effects.logs import outcome_base
 from betaweight.analysis.effects.margins import is_observed
 from betaweight.analysis.effects.means import comparisons_within, factor_sets
@@ -15,18 +17,19 @@ from betaweight.expressions.grammar import spell
 from betaweight.expressions.tree import Call, Name
 from betaweight.fitting.settings import settings
 from betaweight.report.context import Context
-from betaweight.report.document import Block, Bullets, Column, Paragraph, Row, Table, Text, join, rich
+from betaweight.report.document import Block, Bullets, Cell, Column, Paragraph, Row, Table, Text, join, rich
 from betaweight.report.entries import Chapter, Entry
 from betaweight.report.numbers import f_text
 from betaweight.report.prose.curves import turn_sentence
 from betaweight.report.prose.groups import METHODS
 from betaweight.report.prose.interactions import region_sentence
-from betaweight.report.prose.units import place
+from betaweight.report.prose.phrases import by_interest
+from betaweight.report.prose.units import moderators_of, place
 from betaweight.report.question import Question, question_of
 from betaweight.report.tables import notes
 from betaweight.report.tables.columns import Record, cells, column, headers, interval_column
 from betaweight.report.tables.notes import outcome_label
-from betaweight.report.tables.room import cut_note, term_rows
+from betaweight.report.tables.room import cut_note, nested_rows, term_rows
 from betaweight.wording.words import listing
 
 _MOST_WITHIN = 30  # rows
@@ -85,20 +88,16 @@ def means(context: Context) -> Iterator[Block]:
         own = observed_means(context.fit, names) if context.paper and names[0] in context.design.factors else None
         table = table.with_columns(n=None, observed=None, sd=None) if own is None else table.hstack(own)
         records = zip(_cell_names(context, names), table.head(most).to_dicts(), strict=False)
-        rows += [Row([context.short_labels.term(term)])]
-        rows += [Row([cell, *cells(each, fields, "mean")], indent=1) for cell, each in records]
+        heading = context.short_labels.term(term)
+        rows += nested_rows((heading, cell, cells(each, fields, "mean")) for cell, each in records)
         shown += min(len(table), most)
     if not rows:
-        yield Paragraph(
-            rich("There are no effects to show: they need a factor, a product (`a*b`) or a square (`a^2`).")
-        )
+        yield Paragraph(rich("There are no effects to show: they need a factor, a product (`a*b`) or a square."))
         return
     mean, sd = column("M", scale="b"), column("SD", scale="b")
     columns = headers(context, "Group", fields, mean=mean, observed=mean, sd=sd, **geometric_columns(context))
     if has_both := "observed" in fields:
-        columns[1:] = [
-            replace(each, spanner="Observed" if at < 3 else "Adjusted") for at, each in enumerate(columns[1:])
-        ]
+        columns[1:] = [replace(own, spanner="Adjusted" if at > 2 else "Observed") for at, own in enumerate(columns[1:])]
     geometric = f"The geometric mean is in the units of {unlogged_label(context)}, and lies below its arithmetic mean."
     said = [
         rich("Adjusted means are the model's predictions.") if has_both else "",
@@ -129,7 +128,8 @@ def _comparisons(context: Context) -> Iterator[Table]:
     rows, most, shown, every = list[Row](), context.most(21, 45, 2_000), 0, context.analysis.table("comparisons")
     if context.paper and question_of(context) is Question.EXPOSURE:
         every = every.filter(term=context.data.focus)
-    method = METHODS.get(context.spec.adjust)
+    is_one_each = context.paper and every["term"].is_unique().all()  # a family of one needs no adjustment
+    method = None if is_one_each else METHODS.get(context.spec.adjust)
     size = "ratio ratio_ci" if ratio_fields(context) else "ci"
     fields = f"difference se {size} d p {'p_adjusted' if method else ''}"
     for (term,), table in every.group_by("term", maintain_order=True):
@@ -138,15 +138,14 @@ def _comparisons(context: Context) -> Iterator[Table]:
         shown += len(chosen)
     within = _within_levels(context, fields) if context.paper and rows else []
     rows += within
-    own = {"difference": column("Difference", scale="b"), "d": column("d", "statistic"), **ratio_columns(context)}
-    columns = headers(context, "Comparison", fields, p_adjusted=column(f"{method} p", "p"), **own)
+    columns = headers(context, "Comparison", fields, p_adjusted=column(f"{method} p", "p"), **ratio_columns(context))
     family = "comparisons with the reference level" if method == "Dunnett" else "pairs of that factor"
     intervals = "The intervals do not" if method == "Holm" else "So do the intervals"
     said = [
         rich("{}'s *p* allows for all the {}. {}.", method, family, intervals) if method else "",
         "Each set of pairs under one heading is a family of its own." if within and method else "",
         held_note(context, ()) if within else "",
-        rich("So with unequal cells, a *p* here can differ from that of the Type II test of the factor.")
+        rich("With unequal cells, a *p* here can differ from that of the Type II test of the factor.")
         if within and context.spec.ss_type == 2
         else "",
         rich("Cohen's *d* is the difference over the residual *SD*."),
@@ -163,9 +162,7 @@ def _within_levels(context: Context, fields: str) -> list[Row]:
     """What explains a product of two factors: each one's pairs at the other's levels, as far as there is room."""
     factors, label, rows = context.design.factors, context.short_labels.variable, list[Row]()
     for pair in (names for names in factor_sets(context.fit) if len(names) == 2):
-        for name, other in permutations(
-            sorted(pair, key=lambda name: (name != context.data.focus, len(factors[name].levels)))
-        ):
+        for name, other in permutations(by_interest(context, pair)):
             if len(rows) + (comb(len(factors[name].levels), 2) + 1) * len(factors[other].levels) > _MOST_WITHIN:
                 continue
             for level, table in comparisons_within(context.fit, name, other).items():
@@ -173,10 +170,9 @@ def _within_levels(context: Context, fields: str) -> list[Row]:
     return rows
 
 
-def _pairs(heading: str, table: pl.DataFrame, fields: str) -> Iterator[Row]:
-    yield Row([heading])
-    for each in table.to_dicts():
-        yield Row([f"{each['level']} − {each['versus']}", *cells(each, fields, "difference")], indent=1)
+def _pairs(heading: str, table: pl.DataFrame, fields: str) -> list[Row]:
+    pairs = ((f"{each['level']} − {each['versus']}", cells(each, fields, "difference")) for each in table.to_dicts())
+    return nested_rows((heading, *pair) for pair in pairs)
 
 
 def _trends(context: Context) -> Iterator[Table]:
@@ -191,22 +187,18 @@ def interactions(context: Context) -> Iterator[Block]:
     slopes, effects = context.analysis.table("slopes"), context.analysis.table("simple_effects")
     fields = f"b se t p ci {ratio_fields(context)}" if context.full else f"b se t p {ratio_fields(context) or 'ci'}"
     columns = headers(context, "Slope", fields, **ratio_columns(context))
+    said: list[Text]
     main, of_main = _main_effects(context.in_steps, fields)
     ending = [ratio_note(context), _empty_note(slopes, "b"), notes.brief(context)]
     if len(slopes):
         rows, cut = _by_moderator(context.in_steps, slopes, fields, "b")
-        varied = [*slopes["moderator"], *slopes["moderator2"]]
-        varied += [
-            part.predictor for each in context.design.columns if each.name in slopes["predictor"] for part in each.parts
-        ]
+        varied = [name for roles in moderation.interactions(context.fit) for name in roles]
         levels = rich("A level's *B* is its difference from the reference.") if len(effects) else ""
+        title, said = "Simple Slopes", [held_note(context, varied), levels]
         if context.paper and main:  # it has room for only one table of them
             rows += [Row(["Main effects"]), *(replace(row, indent=1) for row in main)]
-            yield Table("Simple Slopes and Main Effects", columns, rows, [*of_main, *ending, cut], key="slopes")
-        else:
-            yield Table(
-                "Simple Slopes", columns, rows, [held_note(context, varied), levels, *ending, cut], key="slopes"
-            )
+            title, said = "Simple Slopes and Main Effects", of_main
+        yield Table(title, columns, rows, [*said, *ending, cut], key="slopes")
     if len(effects):
         rows, cut = _by_moderator(context, effects, "f df1 df2 p", "f")
         said = ["Whether the factor's levels differ at all, at each value of the moderator.", notes.brief(context), cut]
@@ -235,31 +227,23 @@ def _main_effects(context: Context, fields: str) -> tuple[list[Row], list[Text]]
 
 
 def _by_moderator(context: Context, table: pl.DataFrame, fields: str, needs: str) -> tuple[list[Row], Text]:
-    rows: list[Row] = []
-    most, shown = context.most(40, 120), 0
-    for names, group in table.group_by("predictor", "moderator", "moderator2", maintain_order=True):
-        if shown >= most:
-            break
-        moderators = listing(context.short_labels.variable(name) for name in names[1:] if name is not None)
-        rows.append(Row([f"{context.short_labels.coefficient(names[0])}, by {moderators}"]))
-        records = group.head(min(most - shown, context.most(20, 60))).to_dicts()
-        for each in (context.per_step(each, names[0]) for each in records):
-            rows.append(
-                Row([join(", ", [_at(context, each), _at(context, each, "2")]), *cells(each, fields, needs)], indent=1)
-            )
-        shown += len(records)
-    return rows, cut_note(context, shown, len(table), "rows")
+    labels, groups = context.short_labels, table.partition_by("predictor", "moderator", "moderator2")
+    shown = [each for group in groups for each in group.head(context.most(20, 60)).to_dicts()][: context.most(40, 120)]
 
+    def line(each: dict[str, Any]) -> tuple[Text, Text, list[Cell]]:
+        name, places = each["predictor"], moderators_of(each)
+        heading = f"{labels.coefficient(name)}, by {listing(labels.variable(own[0]) for own in places)}"
+        where = join(", ", (labels.setting(*own) for own in places))
+        return heading, where, cells(context.per_step(each, name), fields, needs)
 
-def _at(context: Context, each: Record, suffix: str = "") -> Text:
-    return context.labels.setting(*(each[key + suffix] for key in ("moderator", "where", "at")))
+    return nested_rows(map(line, shown)), cut_note(context, len(shown), len(table), "rows")
 
 
 def _slope_of(context: Context, each: Record) -> Text:
     name = notes.set_off(context.short_labels.coefficient(each["predictor"]))
     is_number = each["predictor"] in context.formula.nodes
     what = f"the slope of {name}" if is_number else f"the difference of {name} from the reference"
-    return [what, [" ", place(context, each, end="2")] if each["where2"] else ""]
+    return [what, [[" ", place(context, *own)] for own in moderators_of(each, ["2"])]]
 
 
 def _wants_means(context: Context) -> bool:

@@ -8,7 +8,7 @@ from betaweight.report.document import Block, Bullets, Cell, Column, Row, Table,
 from betaweight.report.entries import Chapter, Entry, has_slopes
 from betaweight.report.numbers import statement
 from betaweight.report.tables import notes
-from betaweight.report.tables.columns import Record, cells, column, headers, interval_column, wanted
+from betaweight.report.tables.columns import Record, cells, column, headers, interval_column, spanned, wanted
 from betaweight.report.tables.notes import outcome_label, set_off, term_labels
 from betaweight.report.tables.room import coefficient_rows, cut_note
 from betaweight.wording.messages import setting
@@ -119,8 +119,7 @@ def patterns(context: Context) -> Iterator[Block]:
     def values(each: Record) -> list[Cell]:
         return [*cells(each, "r r_p beta p"), each["pattern"].capitalize()]
 
-    columns = [Column("Predictor"), column("r", "bounded", spanner="Alone"), column("p", "p", spanner="Alone")]
-    columns += [column("β", "statistic", spanner="In the model"), column("p", "p", spanner="In the model")]
+    columns = [Column("Predictor"), *spanned(context, "Alone", "r p"), *spanned(context, "In the model", "beta p")]
     terms = context.fit.terms
     said = [
         f"Judged at α = {format_limit(context.spec.alpha)}.",

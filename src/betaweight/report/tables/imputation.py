@@ -6,7 +6,7 @@ from betaweight.analysis.imputation.gaps import MOST_PATTERNS
 from betaweight.report.context import Context
 from betaweight.report.document import Block, Cell, Column, Number, Row, Table, Text, rich
 from betaweight.report.entries import Chapter, Entry
-from betaweight.report.tables.columns import Record, cells, column
+from betaweight.report.tables.columns import Record, cells, column, spanned
 from betaweight.report.tables.room import coefficient_rows, cut_note
 from betaweight.wording.numbers import format_number
 from betaweight.wording.words import listing
@@ -67,16 +67,9 @@ def pooling(context: Context) -> Iterator[Block]:
         beside = cells(complete[each["name"]], "b se p") if each["name"] in complete else []
         return [*cells(pooled[each["name"]], "b se df p"), each["fmi"], each["mc_error"], *beside]
 
-    def side(spanner: str) -> list[Column]:
-        return [
-            column("B", "number", "b", spanner),
-            column("SE", "number", "b", spanner),
-            column("p", "p", None, spanner),
-        ]
-
-    b, se, p = side("Pooled")
-    columns = [Column("Predictor"), b, se, column("df", "df", None, "Pooled"), p, Column("FMI", "bounded", "Pooled")]
-    columns += [Column("MC error", "number", "Pooled"), *(side("Complete cases") if complete else ())]
+    columns = [Column("Predictor"), *spanned(context, "Pooled", "b se df p"), Column("FMI", "bounded", "Pooled")]
+    columns += [Column("MC error", "number", "Pooled")]
+    columns += spanned(context, "Complete cases", "b se p") if complete else []
     said = [
         rich(
             "FMI is the fraction of missing information. MC error is the Monte Carlo error: how much *B* would vary "

@@ -9,7 +9,7 @@ from betaweight.report.document import Block, Column, Row, Table, Text, advice, 
 from betaweight.report.entries import Chapter, Entry
 from betaweight.report.numbers import statement
 from betaweight.report.tables import notes
-from betaweight.report.tables.columns import cells, column, headers, interval_column
+from betaweight.report.tables.columns import cells, column, headers, interval_column, spanned
 from betaweight.report.tables.notes import is_stepped, of_final
 from betaweight.report.tables.room import coefficient_rows
 from betaweight.wording.numbers import format_level
@@ -61,9 +61,11 @@ def corrected(context: Context) -> Iterator[Block]:
     found, spec = context.analysis.value("corrected"), context.spec
     fields = "plain_b plain_beta b beta" + (" reliability" if spec.reliability else "")
     rows = coefficient_rows(context, found.coefficients.to_dicts(), lambda each: cells(each, fields))
-    columns = [Column("Predictor")]
-    for spanner in ("As observed", "Corrected"):
-        columns += [column("B", scale="b", spanner=spanner), column("β", "statistic", spanner=spanner)]
+    columns = [
+        Column("Predictor"),
+        *spanned(context, "As observed", "b beta"),
+        *spanned(context, "Corrected", "b beta"),
+    ]
     columns += [Column("Reliability", "bounded")] if spec.reliability else []
     used = [(name, round(value, 3)) for name, value in reliabilities(context.analysis)]
     given = (("Reliabilities", used), ("Population SDs", spec.population_sd))

@@ -3,20 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 
 from betaweight.analysis.mediation.effects import name_of
 from betaweight.analysis.mediation.section import is_checked
 from betaweight.analysis.mediation.system import system_of
 from betaweight.design.design import INTERCEPT
 from betaweight.report.context import Context
-from betaweight.report.document import Block, Cell, Column, Number, Row, Table, Text, plain, rich
+from betaweight.report.document import Block, Cell, Column, Number, Row, Table, Text, join, rich
 from betaweight.report.entries import Build, Chapter, Entry
 from betaweight.report.prose.mediation import basis, draws_phrase, effect_records, equations_of
+from betaweight.report.prose.units import moderators_of
 from betaweight.report.tables import diagnostics, notes
-from betaweight.report.tables.columns import Record, cells, column, headers, wanted
+from betaweight.report.tables.columns import Record, cells, column, headers, spanned, wanted
 from betaweight.report.tables.effects import interactions
-from betaweight.report.tables.room import cut_note
+from betaweight.report.tables.room import cut_note, nested_rows
 from betaweight.wording.numbers import format_number
 
 _MOST_ROWS = (60, 200)
@@ -41,11 +41,7 @@ def equations(context: Context) -> Iterator[Block]:
     rows.append(Row([rich("*df*"), *(cell for df in sizes for cell in (df.replace(" ", "\xa0"), None, None))]))
     columns = [Column("Predictor")]
     for each in every:
-        spanner, scale = each.short_labels.outcome, each.analysis.outcome
-        columns += [
-            *(column(symbol, "number", scale, spanner) for symbol in ("B", "SE")),
-            column("p", "p", None, spanner),
-        ]
+        columns += spanned(context, each.short_labels.outcome, "b se p", each.analysis.outcome)
     said = [
         notes.cases(context),
         rich("Each set of columns is the equation of one outcome. *B* = unstandardized coefficient."),
@@ -74,28 +70,19 @@ def _via(context: Context, name: str) -> str:
     return " → ".join(map(context.short_labels.variable, route[1:-1]))
 
 
-def _place(context: Context, record: Record, suffixes: Sequence[str] = ("", "2")) -> list[str]:
+def _place(context: Context, record: Record, ends: Sequence[str] = ("", "2")) -> Text:
     """The level of the focus, and the values of the moderators."""
-    named = [(record[f"moderator{end}"], record[f"where{end}"], record[f"at{end}"]) for end in suffixes]
     labels = context.short_labels
-    values = (f"{labels.variable(each[0])} = {plain(labels.setting(*each))}" for each in named if each[0])
-    return [*filter(None, [record["level"]]), *values]
+    values = ([labels.variable(own[0]), " = ", labels.setting(*own)] for own in moderators_of(record, ends))
+    return join(", ", [record["level"] or "", *values])
 
 
 def _grouped(
-    context: Context,
-    records: Sequence[Record],
-    title: Callable[[Record], str],
-    place: Callable[[Record], list[str]],
-    fields: str,
+    context: Context, records: Sequence[Record], names: Callable[[Record], tuple[str, Text]], fields: str
 ) -> tuple[list[Row], Text]:
-    """A row for each record, under its title where it has a place; and a note if some are cut."""
-    rows, shown = [], records[: context.most(*_MOST_ROWS)]
-    for heading, group in groupby(shown, title):
-        for at, record in enumerate(group):
-            where, values = ", ".join(place(record)), cells(record, fields, needs=fields.split()[0])
-            rows += [Row([heading])] if where and not at else []
-            rows.append(Row([where or heading, *values], indent=bool(where)))
+    """`names` gives a record's title and its place, if it has one. The note says if some rows are cut."""
+    shown = records[: context.most(*_MOST_ROWS)]
+    rows = nested_rows((*names(each), cells(each, fields, needs=fields.split()[0])) for each in shown)
     return rows, cut_note(context, len(shown), len(records), "rows")
 
 
@@ -103,9 +90,7 @@ def effects(context: Context) -> Iterator[Block]:
     system = system_of(context.fit)
     records = [each for each in effect_records(context) if each["name"] != "indirect" or len(system.paths) > 1]
     fields = f"effect se ci p standardized {wanted(standardized_ci=context.sheet, rho=True)}"
-    rows, cut = _grouped(
-        context, records, lambda each: _title(context, each["name"]), lambda each: _place(context, each), fields
-    )
+    rows, cut = _grouped(context, records, lambda each: (_title(context, each["name"]), _place(context, each)), fields)
     own = {"effect": column("B", scale="b"), "standardized": column("β", "statistic"), "rho": column("ρ", "bounded")}
     columns = headers(context, "Effect", fields, standardized_ci=Column("CI of β", "statistic"), **own)
     said = [
@@ -125,15 +110,15 @@ def effects(context: Context) -> Iterator[Block]:
 
 
 def _indices(context: Context) -> Iterator[Table]:
-    def place(record: Record) -> list[str]:
-        ends = ("", "2")[: record["order"]]
-        pairs = ((context.short_labels.variable(record[f"moderator{end}"]), record[f"where{end}"]) for end in ends)
+    def names(record: Record) -> tuple[str, Text]:
+        pairs = ((context.short_labels.variable(own[0]), own[1]) for own in moderators_of(record)[: record["order"]])
         by = " × ".join(f"{name}: {level}" if level else name for name, level in pairs)
         lead = f"{record['level']}, by {by}" if record["level"] else f"By {by}"
-        return _place(context, {**record, "level": lead}, ["2"] if record["order"] == 1 else [])
+        rest = ["2"] if record["order"] == 1 else []
+        return f"Via {_via(context, record['name'])}", _place(context, {**record, "level": lead}, rest)
 
     if records := effect_records(context, "moderated_mediation"):
-        rows, cut = _grouped(context, records, lambda each: f"Via {_via(context, each['name'])}", place, "index se ci")
+        rows, cut = _grouped(context, records, names, "index se ci")
         columns = headers(context, "Indirect effect", "index se ci", index=Column("Index", "number", scale="b"))
         meaning = "The index is the effect's change for one unit of the moderator, or from its reference level."
         both = "That of a product is the change in one moderator's index with the other."
@@ -142,13 +127,13 @@ def _indices(context: Context) -> Iterator[Table]:
 
 
 def _contrasts(context: Context) -> Iterator[Table]:
-    def title(record: Record) -> str:
-        return " minus ".join(_via(context, record[key]) for key in ("name", "versus"))
+    def names(record: Record) -> tuple[str, Text]:
+        return " minus ".join(_via(context, record[key]) for key in ("name", "versus")), _place(context, record)
 
     if records := effect_records(context, "indirect_contrasts"):
         fields = "difference se ci"
-        rows, cut = _grouped(context, records, title, lambda each: _place(context, each), fields)
-        columns = headers(context, "Indirect effects", fields, difference=Column("Difference", "number", scale="b"))
+        rows, cut = _grouped(context, records, names, fields)
+        columns = headers(context, "Indirect effects", fields)
         several = "They are not adjusted for the number of pairs." if len(records) > 1 else ""
         said = [f"Intervals are from {draws_phrase(context)}.", several, cut]
         yield Table("Differences Between Indirect Effects", columns, rows, said, key="indirect_contrasts")

@@ -8,6 +8,7 @@ from betaweight.report.document import Text, join, rich
 from betaweight.report.numbers import f_text
 from betaweight.report.prose.evidence import design_size
 from betaweight.report.prose.facts import effects_of
+from betaweight.report.sentences import predicates, sentence
 from betaweight.wording.numbers import format_number
 from betaweight.wording.words import counted, listing, plural
 
@@ -89,13 +90,10 @@ def centring(context: Context) -> Text:
     design = context.design
     if not design.centred:
         return ""
-    said = [
-        "Numeric predictors are centred on their means"
-        + (" (ordinal ones on their medians)" if context.spec.ordinal else "")
-    ]
-    said = (said if design.centres else []) + (["levels are weighted equally"] if design.factors else [])
-    sentence = ", and ".join(said)
-    return sentence and f"{sentence[0].upper()}{sentence[1:]}."
+    ordinal = " (ordinal ones on their medians)" if context.spec.ordinal else ""
+    said = [f"numeric predictors are centred on their means{ordinal}"] if design.centres else []
+    said += ["levels are weighted equally"] if design.factors else []
+    return sentence(predicates(said)) if said else ""
 
 
 def conditional(context: Context, terms: Iterable[int]) -> Text:

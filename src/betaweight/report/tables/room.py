@@ -44,6 +44,16 @@ def detailed_models(context: Context) -> list[tuple[int, Model]]:
     return block_ends if rows(block_ends) <= context.most(100, 400) else models[-1:]
 
 
+def nested_rows(lines: Iterable[tuple[Text, Text, Sequence[Cell]]]) -> list[Row]:
+    """From a heading, a label and cells for each. A line with no label stands in its heading's place."""
+    rows = []
+    for heading, own in groupby(lines, lambda line: line[0]):
+        for at, (_, label, values) in enumerate(own):
+            rows += [Row([heading])] if label and not at else []
+            rows.append(Row([label or heading, *values], int(bool(label))))
+    return rows
+
+
 def term_rows(context: Context, records: Iterable[Record], fields: str, indent: int = 0) -> list[Row]:
     """A row for each record's `term`."""
     return [Row([context.short_labels.term(each["term"]), *cells(each, fields)], indent) for each in records]

@@ -8,7 +8,7 @@ from betaweight.report.document import Block, Cell, Column, Number, Paragraph, R
 from betaweight.report.entries import Chapter, Entry
 from betaweight.report.tables import notes
 from betaweight.report.tables.columns import Record, column, headers
-from betaweight.report.tables.room import cut_note
+from betaweight.report.tables.room import cut_note, nested_rows
 from betaweight.wording.numbers import format_number
 from betaweight.wording.words import counted, listing, plural
 
@@ -137,15 +137,10 @@ def attrition(context: Context) -> Iterator[Block]:
     table, most = context.analysis.table("attrition"), context.most(30, 80)
     if table.is_empty():
         return
-    rows, last = [], None
-    for each in table.head(most).to_dicts():
-        label = context.short_labels.variable(each["name"])
-        if each["level"] is not None and each["name"] != last:
-            rows.append(Row([label]))
-        rows.append(Row([each["level"] or label, *_compared(each)], indent=int(each["level"] is not None)))
-        last = each["name"]
+    label, shown = context.short_labels.variable, table.head(most).to_dicts()
+    rows = nested_rows((label(each["name"]), each["level"] or "", _compared(each)) for each in shown)
     own = {"kept": column("Analysed", scale="m"), "lost": column("Lost", scale="m"), "n": column("n lost", "count")}
-    columns = headers(context, "Variable", "kept lost n d p", d=column("d", "statistic"), **own)
+    columns = headers(context, "Variable", "kept lost n d p", **own)
     said = rich(
         "Means, or the share in each level, among the {} cases analysed and among the *n* lost cases that have that "
         "variable. *d* is lost minus analysed, in standard deviations: 0.2 is small and 0.5 medium.",

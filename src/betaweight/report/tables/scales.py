@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from betaweight.report.context import Context
-from betaweight.report.document import Block, Column, Interval, Row, Span, Table, rich
+from betaweight.report.document import Block, Column, Row, Span, Table, rich
 from betaweight.report.entries import Chapter, Entry
 from betaweight.report.labels import distinct_labels
 from betaweight.report.prose.measures import range_of
 from betaweight.report.tables.columns import Record, cells, column
+from betaweight.report.tables.room import nested_rows
 from betaweight.wording.numbers import format_level, format_number
 from betaweight.wording.words import listing
 
@@ -22,15 +23,8 @@ _RANGES = {
 def reliability_table(scales: Sequence[Record], label: Label, level: float) -> Table:
     columns = [Column("Scale"), Column("Items", "count"), Column("Needed", "count"), Column("Range")]
     columns += [column("n", "count"), Column("α", "bounded"), Column(f"{format_level(level)} CI", "bounded")]
-    rows = [
-        Row(
-            [
-                *(label(each["name"]), each["items"], each["fewest"], range_of(each), each["n"], each["alpha"]),
-                *(Interval(each["alpha_ci_low"], each["alpha_ci_high"]), each["omega"]),
-            ]
-        )
-        for each in scales
-    ]
+    records = ({**each, "label": label(each["name"]), "range": range_of(each)} for each in scales)
+    rows = [Row(cells(each, "label items fewest range n alpha alpha_ci omega")) for each in records]
     sources = {kind: [label(each["name"]) for each in scales if each["range_from"] == kind] for kind in _RANGES}
     said = [
         rich(
@@ -50,11 +44,9 @@ def reliability_table(scales: Sequence[Record], label: Label, level: float) -> T
 def item_table(items: Sequence[Record], label: Label, item_label: Label) -> Table:
     columns = [Column("Item"), column("M", scale="m"), column("SD", scale="m")]
     columns += [Column(rich("Item–rest *r*"), "bounded"), Column("α without", "bounded")]
-    rows, last = [], None
-    for each in items:
-        rows += [Row([label(each["scale"])])] if each["scale"] != last else []
-        name, last = item_label(each["name"]) + (" (R)" if each["reversed"] else ""), each["scale"]
-        rows.append(Row([name, *cells(each, "mean sd item_rest alpha_without")], indent=1))
+    names = (item_label(each["name"]) + (" (R)" if each["reversed"] else "") for each in items)
+    fields, named = "mean sd item_rest alpha_without", zip(names, items, strict=True)
+    rows = nested_rows((label(each["scale"]), name, cells(each, fields)) for name, each in named)
     said = [
         "(R) marks a reversed item, whose figures are after reversing." if any(e["reversed"] for e in items) else "",
         rich("Item–rest *r* is an item's correlation with the sum of the others."),

@@ -105,9 +105,7 @@ def _signed(context: Context, subset: Record, other: Record) -> str:
 
 
 def _swapped(context: Context, subset: Record, other: Record) -> str:
-    return (
-        f"{term_labels(context, _only_in(subset, other))} in place of {term_labels(context, _only_in(other, subset))}"
-    )
+    return " in place of ".join(term_labels(context, _only_in(*pair)) for pair in ((subset, other), (other, subset)))
 
 
 def _wants_excluded(context: Context) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import cast
 
 from betaweight.analysis.analysis import Analysis
 from betaweight.analysis.comparing.slopes import slope_differences
@@ -21,15 +20,13 @@ from betaweight.report.document import (
     Row,
     Table,
     Text,
-    plain,
     rich,
-    stat,
 )
 from betaweight.report.numbers import STARS_NOTE, interval_ends, stars
 from betaweight.report.prose.comparing import slope_sentences
 from betaweight.report.sides import Side, decimals_of, of_blocks, shown_coefficients
 from betaweight.report.tables import notes
-from betaweight.report.tables.columns import Record, cells, column, headers
+from betaweight.report.tables.columns import Record, cells, column, headers, spanned
 from betaweight.report.tables.room import cut_note
 from betaweight.wording.numbers import Style, format_level, format_number
 from betaweight.wording.words import listing
@@ -52,12 +49,10 @@ def _with_tests(table: Table, sides: Sequence[Side]) -> Table:
         return None if found.f is None else f"{format_number(found.f, 'statistic')}{stars(found.p)} ({df})"
 
     changes = {now.heading: now.model.fitted.change_from(before.model.fitted) for before, now in pairwise(sides)}
-    rows = [row for row in table.rows if plain(cast(Text, row.cells[0])) != "AIC"]
-    rows += [
+    rows = [
+        *table.rows,
         _across(sides, rich("*F* (*df*)"), lambda side: test(side.model.fit)),
-        _across(
-            sides, stat("ΔR²"), lambda side: Number(each.r2, "r2") if (each := changes.get(side.heading)) else None
-        ),
+        _across(sides, rich("Δ*R*²"), lambda side: Number(getattr(changes.get(side.heading), "r2", None), "r2")),
         _across(sides, rich("Δ*F* (*df*)"), lambda side: test(each) if (each := changes.get(side.heading)) else None),
     ]
     said = [*table.notes, *notes.joint_tests(sides[-1].context), "" if STARS_NOTE in table.notes else STARS_NOTE]
@@ -71,11 +66,11 @@ def side_by_side(sides: Sequence[Side], key: str = "models", more: Sequence[Text
     rows = [row for term, names in terms.items() for row in _term_rows(sides, term, names, intervals, focused)]
     shown = rows[: context.most(80, 200)]
     interval = ("[{} CI]" if context.paper else "({} CI)").format(format_level(context.spec.level))
-    spread = stat(f"B {interval if intervals else '(SE)'}")
+    spread = rich("*B* {}", interval) if intervals else rich("*B* (*SE*)")
     tested = any(row["se"] is not None for side in sides for row in side.estimates.values())
-    columns = [Column(spread if tested else stat("B"), "number", s.heading) for s in sides]
+    columns = [Column(spread if tested else rich("*B*"), "number", s.heading) for s in sides]
     if _ends_in_detail(sides):
-        columns += [column("β", "statistic", spanner=sides[-1].heading), column("p", "p", spanner=sides[-1].heading)]
+        columns += spanned(context, sides[-1].heading, "beta p")
     if context.sheet:
         columns = [Column(name, "number", side.heading) for side in sides for name in ("B", "SE", "Lower", "Upper")]
     said = [
@@ -90,12 +85,8 @@ def side_by_side(sides: Sequence[Side], key: str = "models", more: Sequence[Text
 
 def _ends_in_detail(sides: Sequence[Side]) -> bool:
     """Whether the last model has its β and p too, as the last block has in a paper."""
-    last = sides[-1]
-    return (
-        last.context.paper
-        and not (last.context.sheet or last.in_focus)
-        and last.context.analysis is sides[0].context.analysis
-    )
+    first, last = sides[0].context, sides[-1].context
+    return last.paper and not (last.sheet or sides[-1].in_focus) and last.analysis is first.analysis
 
 
 def _title(sides: Sequence[Side]) -> str:
@@ -169,14 +160,16 @@ def _p_rows(sides: Sequence[Side], term: str, joint: bool) -> Iterator[Row]:
 
 def _fit_rows(sides: Sequence[Side]) -> Iterator[Row]:
     def row(symbol: str, field: str, style: Style) -> Row:
-        return _across(sides, stat(symbol), lambda side: Number(getattr(side.model.fit, field), style))
+        return _across(sides, rich(symbol), lambda side: Number(getattr(side.model.fit, field), style))
 
-    yield _across(sides, stat("n"), lambda side: Number(side.context.data.sample.n, "count"))
-    yield row("R²", "r2", "r2")
-    yield row("Adjusted R²", "adj_r2", "r2")
+    yield _across(sides, rich("*n*"), lambda side: Number(side.context.data.sample.n, "count"))
+    yield row("*R*²", "r2", "r2")
+    yield row("Adjusted *R*²", "adj_r2", "r2")
     # A likelihood takes the cases to be independent and equally likely to be drawn.
-    spec = sides[0].context.spec
-    if any(side.step and side.model.fit.aic for side in sides) and not (spec.sampling_weights or spec.cluster):
+    context = sides[0].context
+    is_independent = not (context.spec.sampling_weights or context.spec.cluster)
+    has_tests = context.paper and context.analysis is sides[-1].context.analysis  # `_with_tests` adds those instead
+    if any(side.step and side.model.fit.aic for side in sides) and is_independent and not has_tests:
         yield row("AIC", "aic", "statistic")
 
 
@@ -211,11 +204,7 @@ def _shared_notes(sides: Sequence[Side], focused: bool) -> Iterator[Text]:
     if focused and any(holm(side.context.analysis) is not None for side in sides):
         yield "Holm's adjustment allows for the number of outcomes."
     yield notes.weights(context)
-    errors = {plain(said): said for side in sides if (said := notes.errors(side.context))}
-    if len(errors) == 1:
-        yield from errors.values()
-    elif errors:
-        yield notes.errors(context, counts=False)
+    yield notes.errors(context, counts=len({notes.errors(side.context) for side in sides}) == 1)
     yield notes.origin(context)
     yield notes.searched(context)
 
@@ -243,11 +232,8 @@ def between_groups(context: Context, analyses: Sequence[Analysis]) -> Iterator[B
     tests, rows = slope_differences(analyses), []
     models = tests.partition_by("outcome", "model", as_dict=True)
     for (outcome, number), table in models.items():
-        rows += (
-            [Row([f"{context.short_labels.variable(outcome)}, Model {number}"], heading=True)]
-            if len(models) > 1
-            else []
-        )
+        heading = f"{context.short_labels.variable(outcome)}, Model {number}"
+        rows += [Row([heading], heading=True)] if len(models) > 1 else []
         for each in table.to_dicts():
             label = context.short_labels.term(each["term"]) if each["term"] else "All slopes"
             rows.append(Row([label, *cells(each, "f df1 df2 p")], int(len(models) > 1)))
