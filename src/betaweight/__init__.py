@@ -29,7 +29,7 @@ __all__ = [
     "run",
 ]
 
-# Imported on first use, so that `betaweight --help` does not wait for NumPy and SciPy.
+# Imported on first use, so that each command loads only what it needs.
 _HOMES = {
     "IncompleteRun": "errors",
     "InputError": "errors",

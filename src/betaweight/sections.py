@@ -1,4 +1,4 @@
-"""The sections that an analysis can have, in a report's order. It imports nothing, so `--help` stays quick.
+"""The sections that an analysis can have, in a report's order. It imports nothing, so `Spec` can list them.
 
 A section is a module of `analysis` and one of `report.tables`. Each holds the section's name in capitals: there a
 `Section`, and here its `Entry`s. They are imported when the section is first wanted.

@@ -58,7 +58,7 @@ def test_lost_cases_are_compared_with_kept_ones():
         ({}, {"where": "person < 103"}, "too few cases"),
         ({}, {"where": "person < 0"}, "person < 0"),
         ({}, {"exclude_row": 121}, "past the 120 rows"),
-        ({}, {"weight": "w"}, "Did you mean 'weights'"),
+        ({}, {"weight": "w"}, "or `weights` for precision"),
         ({}, {"categorical": "w"}, "no variable of the model"),
         ({}, {"p_enter": 0.1}, "only to stepping"),
         ({}, {"then": "x1"}, "adds nothing"),

@@ -40,7 +40,7 @@ class Section:
     # Whether it takes a few tenths of a second at most, so that a report file has it unasked.
     quick: Callable[["Analysis"], object] = lambda _: True
     findings: Callable[["Analysis"], Iterable[Finding]] = lambda _: ()
-    # Smaller results that tell as well as these keys, which can be huge, whether they can be had.
+    # Cheaper results that tell as well as these keys whether they can be had.
     stand_ins: Mapping[str, Callable[["Analysis"], Any]] = field(default_factory=dict)
     eager: bool = False  # its options name coefficients or other data, so a fault in them stops the analysis
 

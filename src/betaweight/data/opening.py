@@ -106,9 +106,6 @@ def _applied(options: ReadOptions, kind: str, name: str, strict: bool) -> ReadOp
                 "The option " + named(option) + f" does not apply to {name}, which is {called}. {remedy}", option
             )
         options = replace(options, **{option: getattr(_DEFAULTS, option)})
-    for option, choices in (("decimal", (".", ",")), ("date_order", ("dmy", "mdy"))):
-        if getattr(options, option) not in (None, *choices):
-            raise InputError(f"Give {listing(map(repr, choices), 'or')} for " + named(option) + ".", option)
     if options.header_row is not None and options.header_row < 0:
         instead = "If there are no column names, use " + setting(header_row=0) + "."
         raise InputError("Lines are counted from 1. " + instead, "header_row")

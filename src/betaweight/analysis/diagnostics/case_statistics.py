@@ -113,14 +113,14 @@ class Flagging(NamedTuple):
 
 def flagging(fit: Fit) -> Flagging:
     fit = least_squares(fit)
-    sums, limit = _residual_sums(fit), cook_limit(fit.solution.n, len(fit.estimated))
+    sums, limit = residual_sums_of(fit), cook_limit(fit.solution.n, len(fit.estimated))
     return Flagging(limit, sums.flagged, sums.lone, float(np.nanmax(sums.extreme_cases["cook"].to_numpy())))
 
 
-def _residual_sums(fit: LeastSquares) -> ResidualSums:
-    if not fit.residual_sums:
+def residual_sums_of(fit: Fit) -> ResidualSums:
+    if not (sums := least_squares(fit).residual_sums):
         raise Unavailable("No case has a value of every variable.")
-    return fit.residual_sums
+    return sums
 
 
 def influence_of(fit: LeastSquares, extremes: pl.DataFrame) -> Influence:
@@ -134,7 +134,7 @@ def influence_of(fit: LeastSquares, extremes: pl.DataFrame) -> Influence:
 def flagged_cases(fit: Fit) -> pl.DataFrame:
     """Cases with a studentized deleted residual beyond 3 or a large Cook's distance, the most influential first."""
     fit = least_squares(fit)
-    found = _residual_sums(fit).extreme_cases.filter("flagged").sort("cook", descending=True)
+    found = residual_sums_of(fit).extreme_cases.filter("flagged").sort("cook", descending=True)
     influence = influence_of(fit, found)
     shown = ("predicted", "residual", "z_residual", "studentized_deleted", "leverage", "cook")
     statistics = {name: getattr(influence, name) for name in shown}

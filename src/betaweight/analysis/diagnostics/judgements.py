@@ -10,7 +10,13 @@ import numpy as np
 import polars as pl
 
 from betaweight.analysis.analysis import Analysis, Section
-from betaweight.analysis.diagnostics.case_statistics import USUAL, case_table, flagged_cases, residual_statistics
+from betaweight.analysis.diagnostics.case_statistics import (
+    USUAL,
+    case_table,
+    flagged_cases,
+    residual_statistics,
+    residual_sums_of,
+)
 from betaweight.analysis.diagnostics.checks import Check, check_results, check_table
 from betaweight.analysis.diagnostics.influential import case_name, influence
 from betaweight.analysis.diagnostics.missed_products import bends_without, missed_interaction, missed_product
@@ -227,6 +233,7 @@ CHECKS = Section(
     {"checks": lambda analysis: check_table(check_results(analysis)), "flagged": _flagged},
     needs=(Capability.CASES, Capability.DIAGNOSTICS),
     findings=_from_checks,
+    stand_ins={"checks": check_results, "flagged": lambda analysis: residual_sums_of(analysis.fit)},
 )
 CASES = Section(
     {
