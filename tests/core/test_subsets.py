@@ -194,7 +194,7 @@ def test_threads_and_interpretation_change_no_bit(monkeypatch):
     monkeypatch.setattr(schedule, "_FIRST_QUOTA", 2_000)
     results = []
     for cores in 1, 2, 7:
-        monkeypatch.setattr(lanes, "_cores", lambda cores=cores: cores)
+        monkeypatch.setattr(lanes, "cores", lambda cores=cores: cores)
         results.append(search(x, y, keep=3))
     assert results[0] == results[1] == results[2]
     assert chosen(results[0]) == chosen(interpreted)

@@ -1,7 +1,7 @@
 """The job that follows each change: read the file if need be, fit the model, and fill in the page a part at a time."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 from betaweight.app import comparing
@@ -12,6 +12,7 @@ from betaweight.app.jobs import Job
 from betaweight.app.sections import Section, fill, kept_part, page_parts, section_id, urgency
 from betaweight.app.state import File, State, example_state
 from betaweight.app.typed_case import Prediction, predict_typed
+from betaweight.core.threads import one_blas_thread
 from betaweight.errors import InputError
 from betaweight.report import shells
 from betaweight.report.document import Figure
@@ -21,6 +22,7 @@ from betaweight.result import Result, Results
 from betaweight.saved import lost_cases
 from betaweight.spec import Spec
 
+_FEW_VALUES = 500_000
 _COURTESY = 0.2  # seconds for the job before to stop, so that quick clicks do not pile up
 
 
@@ -96,6 +98,12 @@ class Run(Job):
                 self.code = self.code | _commands(f"Command for {title}", self._kept_spec(kept), state.file)
         self.changed()
         self.check()
+        # On so few cases BLAS's threads gain nothing, and they wait by spinning on the core that the browser needs.
+        with one_blas_thread() if 0 < fits.data.rows * len(draft.variables) <= _FEW_VALUES else nullcontext():
+            self._analyse(fits, spec)
+
+    def _analyse(self, fits: Fits, spec: Spec) -> None:
+        state, draft = self.state, self.state.draft
         self.fit, results = fits.get(spec, state.new_cases)
         self.levels = _levels(results)
         names, titles = [_name(each, {}) for each in results], comparing.titles(draft)

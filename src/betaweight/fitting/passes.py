@@ -9,7 +9,7 @@ import polars as pl
 
 from betaweight.caching import cached_property
 from betaweight.core.arrays import Sums, merge
-from betaweight.core.linear.blocks import one_blas_thread
+from betaweight.core.threads import one_blas_thread
 from betaweight.design.cases import Cases, Recipe, RowNumbers, Tally
 from betaweight.errors import InputError
 from betaweight.fitting.sample import Sample, account

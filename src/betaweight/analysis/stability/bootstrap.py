@@ -14,10 +14,10 @@ from betaweight.analysis.finding import Finding, level_of
 from betaweight.analysis.frames import frame
 from betaweight.caching import cached_property, remembered
 from betaweight.core.arrays import Array, ratio
-from betaweight.core.linear.blocks import one_blas_thread
 from betaweight.core.linear.fitted import Projection
 from betaweight.core.linear.resample import Grams, Units, bca
 from betaweight.core.linear.solve import Solution
+from betaweight.core.threads import one_blas_thread
 from betaweight.errors import Unavailable
 from betaweight.fitting.fit import Capability, Fit
 from betaweight.fitting.least_squares import LeastSquares, least_squares

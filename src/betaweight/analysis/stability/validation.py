@@ -14,10 +14,10 @@ from betaweight.analysis.stability.bootstrap import is_quick_to_resample
 from betaweight.caching import remembered
 from betaweight.core.arrays import Array, defined, ratio
 from betaweight.core.distributions.r2 import olkin_pratt, stein
-from betaweight.core.linear.blocks import one_blas_thread
 from betaweight.core.linear.resample import Grams, Units
 from betaweight.core.linear.solve import Solution, Solver
 from betaweight.core.linear.summary import Summary
+from betaweight.core.threads import one_blas_thread
 from betaweight.errors import InputError
 from betaweight.fitting.fit import Capability
 from betaweight.fitting.least_squares import LeastSquares, least_squares

@@ -15,7 +15,7 @@ from betaweight import progress
 from betaweight.core.arrays import Array, ratio
 from betaweight.core.distributions.tails import t_p
 from betaweight.core.imputation import draws
-from betaweight.core.linear.blocks import one_blas_thread
+from betaweight.core.threads import one_blas_thread
 
 ROUNDS, MOST_ROUNDS = 10, 40
 CANDIDATES = 24

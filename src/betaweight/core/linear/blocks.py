@@ -1,11 +1,10 @@
 """Walking over the rows of a design a few thousand at a time, on all cores."""
 
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cache, reduce
-from threading import Event, Lock
+from functools import reduce
+from threading import Event
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +13,7 @@ from betaweight.caching import cached_property
 from betaweight.core.arrays import Array, merge
 from betaweight.core.linear.double_double import Wide, slices
 from betaweight.core.linear.rows import Product, Rows
+from betaweight.core.threads import cores, cores_are_taken, one_blas_thread
 
 T = TypeVar("T")
 
@@ -172,7 +172,7 @@ def fold_spans(layout: Layout, worker: Callable[[], Callable[[slice], T]], size:
     count, width = layout.rows.count, len(layout.dense_at)
     spans = [slice(start, min(start + size, count)) for start in range(0, count, max(size, 1))]
     worth_it = count * width >= _THREADS_FROM and width <= _THREADS_UP_TO
-    threads = min(cores(), len(spans)) if worth_it and not _BlasLimit.users else 1  # else the cores are taken
+    threads = min(cores(), len(spans)) if worth_it and not cores_are_taken() else 1
     if threads <= 1:
         with one_blas_thread() if width <= _NARROW and count * width > _FEW_VALUES else nullcontext():
             alone: T | None = reduce(merge, map(worker(), spans), None)
@@ -194,37 +194,3 @@ def fold_spans(layout: Layout, worker: Callable[[], Callable[[slice], T]], size:
         finally:
             stop.set()
     return merged
-
-
-@cache
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-class _BlasLimit:
-    lock = Lock()
-    users = 0
-    limiter: Any = None
-
-
-@cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """BLAS's own threads gain nothing on narrow blocks. The setting is global, so its users are counted."""
-    with _BlasLimit.lock:
-        if not _BlasLimit.users:
-            _BlasLimit.limiter = _blas().limit(limits=1)
-        _BlasLimit.users += 1
-    try:
-        yield
-    finally:
-        with _BlasLimit.lock:
-            _BlasLimit.users -= 1
-            if not _BlasLimit.users:
-                _BlasLimit.limiter.restore_original_limits()

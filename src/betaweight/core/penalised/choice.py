@@ -8,9 +8,9 @@ from typing import Protocol
 import numpy as np
 
 from betaweight.core.arrays import Array
-from betaweight.core.linear.blocks import one_blas_thread
 from betaweight.core.penalised.path import path, penalties
 from betaweight.core.penalised.problems import FromCases, FromSummary, Problem, Roles
+from betaweight.core.threads import one_blas_thread
 
 _STRIDE = 7  # penalties that are scored together
 _PATIENCE = 10  # penalties past the best, after which a worse error is not going to recover

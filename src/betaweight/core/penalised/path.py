@@ -10,8 +10,8 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from betaweight.core.arrays import Array
-from betaweight.core.linear.blocks import one_blas_thread
 from betaweight.core.penalised.problems import Problem
+from betaweight.core.threads import one_blas_thread
 
 _STEPS_IN_A_DECADE = 14
 _DAMPING = 1e-11  # keeps a system solvable where columns repeat each other; the next solve makes up for it

@@ -4,7 +4,6 @@ Each lane does a set amount of work on its own copy of the table, and the copies
 depends on the clock or on the number of threads, so neither does the result.
 """
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ from betaweight import limits
 from betaweight.core.subsets.nodes import BOTTOM, LARGEST, N_IN, Space, new_space, space_bytes
 from betaweight.core.subsets.problem import Flags, Floats, Problem
 from betaweight.core.subsets.table import Table, copied, merge
+from betaweight.core.threads import cores
 
 
 class Nodes(NamedTuple):
@@ -80,7 +80,7 @@ def workers(problem: Problem, table: Table, root: Nodes, report: Callable[[], No
         return outcomes
 
     affordable = 2 * limits.SUBSET_BYTES // space_bytes(problem)
-    pool = ThreadPoolExecutor(min(_cores(), affordable), "subsets")
+    pool = ThreadPoolExecutor(min(cores(), affordable), "subsets")
     try:
         yield run
     finally:
@@ -92,7 +92,3 @@ def _stacked(space: Space, top: int) -> Nodes:
     sizes, counts = np.arange(space.floor.shape[1]), space.counts[stack]
     in_use = (sizes > counts[:, N_IN, None]) & (sizes <= counts[:, LARGEST, None])
     return Nodes(space.state[stack], np.where(in_use, space.floor[stack], inf))
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
