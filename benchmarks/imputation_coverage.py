@@ -1,6 +1,6 @@
 """Bias and coverage of multiple imputation, on simulated data.
 
-    python benchmarks/imputation_coverage.py [--studies 500] [DESIGN ...]
+    python benchmarks/imputation_coverage.py [--studies 1000] [DESIGN ...]
 
 Each study has 500 cases, of which about a third lack x: completely at random, or at random by the outcome.
 """
@@ -63,7 +63,7 @@ def study(design, at_random, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("designs", nargs="*", default=list(DESIGNS))
-    parser.add_argument("--studies", type=int, default=500)
+    parser.add_argument("--studies", type=int, default=1000)
     asked = parser.parse_args()
     print("| x | Missing | Bias | Coverage | Listwise bias | Listwise coverage |\n|---|---|---|---|---|---|")
     for name in asked.designs:

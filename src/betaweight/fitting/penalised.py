@@ -120,9 +120,9 @@ class Penalised(Fit):
         own[: self.intercept] = np.nan
         scale, blank = np.sqrt(np.maximum(own, 0) / cross[outcome, outcome]), np.full(len(own), np.nan)
         # A level's coefficient alone would compare it with all the others, and not with the reference.
-        alone = [len(self.design.groups[term]) == 1 for term in self.terms for _ in self.kept(term)]
+        alone = np.isin(self.estimated, [group[0] for group in self.design.groups if len(group) == 1])
         slopes = ratio(with_outcome, own)
-        unadjusted = np.where([False] * self.intercept + alone, slopes, np.nan)
+        unadjusted = np.where(alone, slopes, np.nan)
         return EffectSizes(self.coefficients.b * scale, slopes * scale, blank, blank, blank, blank, unadjusted)
 
     @cached_property
