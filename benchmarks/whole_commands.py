@@ -72,6 +72,8 @@ def small_file():
     same_coefficients(path, printed)
     yield Row("Whole command, 200 × 5, default output", ours, "statsmodels", theirs, 0.5)
     yield Row("The same, against the fastest", ours, "Rscript", in_rscript(LM, path)[0])
+    imports = command(sys.executable, "-c", "import numpy, scipy.special, polars", repeats=10)[0]
+    yield Row("The same, against start-up", ours, "importing NumPy, SciPy and Polars", imports, 1.25)
 
 
 def large_csv():
@@ -86,7 +88,8 @@ def large_csv():
         "The same, against the fastest",
         ours,
         "polars-ds",
-        command(*script)[0],
+        command(*script, repeats=10)[0],
+        1,
         note=f"it takes {peak_megabytes(*script):.0f} MB",
     )
 
