@@ -78,6 +78,16 @@ result <- list(
   range_p = lapply(list(TUKEY = 4, SNK = 2), function(k) ptukey(diff(ordered) / unit, k, n - 4, lower.tail = FALSE)),
   cell_means = c(t(tapply(d$y, list(d$k, d$arm), mean))),
   r = cor(d$y, d$k),
+  long = local({
+    wide <- cbind(id = 1:n, d)
+    long <- reshape(wide, list(c("y", "x", "part")), "score", "time", "id", direction = "long")
+    as.list(long[order(long$id, long$time), c("id", "k", "arm", "w", "time", "score")])
+  }),
+  wide = local({
+    turn <- ave(d$y, d$k, d$arm, FUN = seq_along)
+    wide <- reshape(cbind(turn, d[c("k", "arm", "y")])[turn < 5, ], v.names = "y", timevar = "k", idvar = c("arm", "turn"), direction = "wide")
+    as.list(wide[order(wide$arm, wide$turn), ])
+  }),
   pspp = list(
     percentiles = pspp(c(weighted, "EXAMINE y /PERCENTILES(5 10 25 50 70 75 90 95) HAVERAGE."), "Percentiles"),
     descriptives = pspp(c(weighted, "EXAMINE y /STATISTICS DESCRIPTIVES."), "Descriptives"),
@@ -85,4 +95,4 @@ result <- list(
     contrasts = pspp("ONEWAY y BY k /CONTRAST 1 1 -2 0.", "Contrast Tests")
   )
 )
-writeLines(jsonlite::toJSON(result, digits = I(13), auto_unbox = TRUE, dataframe = "columns"), "spss_procedures.json")
+writeLines(jsonlite::toJSON(result, digits = I(13), auto_unbox = TRUE, dataframe = "columns", na = "null"), "spss_procedures.json")

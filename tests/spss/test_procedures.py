@@ -276,3 +276,10 @@ def test_other_charts_are_drawn_as_typed_or_named_as_skipped(run, syntax, figure
     results = run(syntax, DATA)
     assert sum(isinstance(block, Figure) for block in results.document(full=True).blocks) == figures
     assert [said in each.message for each in results.findings] == ([True] if said else [])
+
+
+def test_reshapes_are_those_of_r(data_after):
+    numbered = "COMPUTE id = $CASENUM.\nVARSTOCASES /MAKE score FROM y x part /INDEX=time."
+    assert data_after(numbered, DATA) == R["long"]
+    cases = DATA.select("k", "arm", "y", turn=pl.col("y").cum_count().over("k", "arm")).filter(pl.col("turn") < 5)
+    assert data_after("SORT CASES BY arm turn.\nCASESTOVARS /ID=arm turn /INDEX=k.", cases) == R["wide"]
