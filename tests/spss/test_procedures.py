@@ -261,11 +261,21 @@ def test_the_chart_builders_scatterplot_is_that_of_graph(run):
     assert not built.findings
 
 
+def test_the_fit_line_of_a_chart_counts_the_weight(run):
+    results = run(
+        "WEIGHT BY w.\n" + chart("point(position(x_*y_))").replace("INLINE", "INLINE /FITLINE TOTAL=YES"), DATA
+    )
+    (figure,) = (block for block in results.document(full=True).blocks if isinstance(block, Figure))
+    (line,) = figure.draw().findobj(lambda each: each.get_label() == "fit")
+    fitted = np.polyfit(DATA["x"], DATA["y"], 1, w=DATA["w"].sqrt())
+    assert line.get_ydata() == pytest.approx(np.polyval(fitted, [DATA["x"].min(), DATA["x"].max()]))
+
+
 @pytest.mark.parametrize(
     ("syntax", "figures", "said"),
     [
         (chart("interval(position(summary.count(bin.rect(y_))), shape.interior(shape.square))"), 1, ""),
-        (chart("point(position(x_*y_))\n  ELEMENT: line(position(smooth.loess(x_*y_)))"), 1, "the lines"),
+        (chart("point(position(x_*y_))\n  ELEMENT: line(position(smooth.loess(x_*y_)))"), 1, "its curves"),
         (chart("point(position(x_*y_))", "  TRANS: y_=eval(y_ * 2)\n"), 0, "was skipped"),
         (chart("point(position(x_*y_))", variables='x MEAN(y)[name="y"]'), 0, "was skipped"),
         ("ALTER TYPE arm (A8).\n" + chart("point(position(arm_*y_))"), 0, "was skipped"),

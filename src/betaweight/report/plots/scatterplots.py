@@ -29,13 +29,19 @@ class Points(NamedTuple):
     values: Sequence[Array]
 
 
-def scatterplot(across: str, up: str, groups: Sequence[Points], legend: str) -> Figure:
+def scatterplot(across: str, up: str, groups: Sequence[Points], legend: str, line: Array | None = None) -> Figure:
+    """`line` has the two ends of a fitted line: their places across, and then up."""
+
     def draw(groups: Sequence[Points], values: Array) -> Sheet:
         names = [each.name for each in groups if each.name]
-        plot = chart(spanning(across, values[0]), spanning(up, values[1]), legend=Legend(legend, names))
+        heights = values[1] if line is None else np.r_[values[1], line[1]]
+        plot = chart(spanning(across, values[0]), spanning(up, heights), legend=Legend(legend, names))
+        if line is not None:
+            plot.panel.line("fit", *line)
         return plot.finish(draw_points(plot.panel, groups))
 
-    return _figure(f"scatterplot:{up}:{across}", f"Scatterplot of {up} by {across}", "", groups, draw)
+    note = "" if line is None else "The line is the least-squares fit to all the cases."
+    return _figure(f"scatterplot:{up}:{across}", f"Scatterplot of {up} by {across}", note, groups, draw)
 
 
 def matrix(labels: Sequence[str], groups: Sequence[Points], legend: str) -> Figure:

@@ -11,6 +11,7 @@ _STATEMENT = re.compile(r"^\s*([A-Z]+)\s*:", re.MULTILINE)
 _DATA = re.compile(r'DATA\s*:\s*(\S+?)\s*=\s*col\(\s*source\(\w+\),\s*name\("([^"]+)"\)')
 _NAME = r"([^*()+/,]+)"
 _POINTS = re.compile(rf"point\(position\({_NAME}\*{_NAME}\)(?:,(?:color|shape)[.\w]*\({_NAME}\))?(?:,label\(.*\))?\)")
+_LINE = re.compile(rf"line\(position\(smooth\.linear\({_NAME}\*{_NAME}\)\)\)")
 _BARS = re.compile(rf"interval\(position\(summary\.count\(bin\.rect\({_NAME}\)\)\)(?:,shape[.\w]*\(shape\.\w+\))?\)")
 
 
@@ -47,8 +48,10 @@ def ggraph(cursor: Cursor, session: Session) -> None:
     chart, words = _chart(cursor, session), [token.word for token in cursor.tokens if token.word != "="]
     assert chart
     options = set(pairwise(words))
-    has_more = any("density.normal" not in each for each in _elements(cursor)[1][1:])
-    if has_more or options & {("TOTAL", "YES"), ("SUBGROUP", "YES")}:
-        session.skip_part(cursor, "the lines over its cases")
+    others = [each for each in _elements(cursor)[1][1:] if "density.normal" not in each]
+    lines = [each for each in others if chart.pairs and _LINE.fullmatch(each)]
+    if others != lines or ("SUBGROUP", "YES") in options:
+        session.skip_part(cursor, "its curves or the lines of its groups")
+    chart = chart._replace(has_line=bool(lines) or ("TOTAL", "YES") in options)
     draw([chart], {"MISSING": {"REPORT"} if ("REPORTMISSING", "YES") in options else set()}, cursor, session)
     cursor.pass_rest()

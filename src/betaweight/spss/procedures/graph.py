@@ -6,6 +6,10 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
+import numpy as np
+
+from betaweight.analysis.descriptives.plain_statistics import correlate
+from betaweight.core.arrays import Array
 from betaweight.report.document import Block, Figure, Paragraph, plain
 from betaweight.spss import lists
 from betaweight.spss.procedure_data import Cases
@@ -24,6 +28,7 @@ class Chart(NamedTuple):
     variables: list[Column]
     pairs: Sequence[tuple[Column, Column]] = ()  # across, and up
     markers: Sequence[Column] = ()
+    has_line: bool = False
 
 
 def graph(cursor: Cursor, session: Session) -> None:
@@ -103,7 +108,9 @@ def _figures(chart: Chart, cases: Cases) -> Iterator[Figure]:
 
     legend = ", ".join(column.label for column in chart.markers)
     if chart.kind == "BIVARIATE":
-        yield from (scatterplots.scatterplot(x.label, y.label, clouds([x, y]), legend) for x, y in chart.pairs)
+        for x, y in chart.pairs:
+            line = _fit_line(cases.complete(x, y), x, y) if chart.has_line else None
+            yield scatterplots.scatterplot(x.label, y.label, clouds([x, y]), legend, line)
     elif chart.kind == "OVERLAY":
         labels = (", ".join(dict.fromkeys(column.label for column in side)) for side in zip(*chart.pairs, strict=True))
         overlaid = [cloud for x, y in chart.pairs for cloud in clouds([x, y], f"{y.label} by {x.label}")]
@@ -112,3 +119,12 @@ def _figures(chart: Chart, cases: Cases) -> Iterator[Figure]:
         yield scatterplots.matrix([column.label for column in chart.variables], clouds(chart.variables), legend)
     else:
         yield variables.histogram(chart.variables[0].label, cases.counted(chart.variables[0]), chart.kind == "NORMAL")
+
+
+def _fit_line(cases: Cases, x: Column, y: Column) -> Array | None:
+    values = cases.matrix([x, y])
+    if not (cases.n and np.ptp(values[0])):
+        return None
+    ends, means = np.array([values[0].min(), values[0].max()]), np.average(values, 1, cases.weights)
+    products = correlate(values, cases.frequencies).cross_products
+    return np.array([ends, means[1] + products[0, 1] / products[0, 0] * (ends - means[0])])
