@@ -33,3 +33,17 @@ def test_a_comma_that_may_group_thousands_is_refused(options):
     with pytest.raises(bw.InputError, match="but got"):
         bw.Spec("y ~ x1", **options)
     assert bw.Spec("y ~ x1", population_sd="x1=0,125", level="0,9").population_sd == (("x1", 0.125),)
+
+
+CODED = DATA.with_columns(q=pl.Series([7, 9, -8, -9, 99.9, *range(10, 45)], strict=False))
+
+
+@pytest.mark.parametrize(("codes", "lost"), [("7, 9", 2), ("7,8,9", 2), ("-9,-8", 2), ("99,9", 1)])
+def test_missing_codes_with_one_reading(codes, lost):
+    assert bw.regress(CODED, "y ~ q", missing_code=f"q={codes}").sample.incomplete == lost
+
+
+@pytest.mark.parametrize("codes", ["7,9", "9,99", "998,999"])
+def test_missing_codes_that_could_be_a_decimal_are_refused(codes):
+    with pytest.raises(bw.InputError, match="two numbers or one"):
+        bw.regress(CODED, "y ~ q", missing_code=f"*={codes}")

@@ -6,6 +6,7 @@ from functools import partial
 
 import polars as pl
 
+from betaweight.data.cleaning.typed_codes import may_be_two
 from betaweight.data.source import Dataset, Source, Variable
 from betaweight.design.cases import Recipe
 from betaweight.design.equations import read_equations
@@ -106,6 +107,7 @@ def open_study(file: Source, spec: Spec) -> Study:
         verbatim=[name for name in labels if name not in used],
         missing_codes=typed_codes,
     )
+    _refuse_doubtful_codes(typed_codes, getattr(dataset, "raw", dataset))
     for name in weights:
         if (kind := dataset.variables[name].kind) in ("text", "date"):
             raise InputError(f"The weight {name} is {'a date' if kind == 'date' else kind}. Name a column of numbers.")
@@ -200,6 +202,17 @@ def missing_codes(spec: Spec, columns: Sequence[str], variables: Sequence[str]) 
         for name in variables if every else matching(typed, columns, "missing_code"):
             codes.setdefault(name, []).append(value)
     return codes
+
+
+def _refuse_doubtful_codes(codes: Mapping[str, Sequence[str]], dataset: Dataset) -> None:
+    """Taken for 7.9, the codes 7,9 would stay in the data as answers."""
+    if not codes or any(each.convention.decimal == "," for each in dataset.variables.values()):
+        return
+    for name in codes.keys() & dataset.variables.keys():
+        for code in filter(may_be_two, codes[name] if dataset.variables[name].kind != "text" else ()):
+            two, one = code.replace(",", ", "), code.replace(",", ".")
+            problem = f"The missing code {code} could be two numbers or one. Write '{two}', with a space, or {one}."
+            raise InputError(problem, "missing_code")
 
 
 def find_predictor(name: str, formula: Formula, option: str) -> str:
