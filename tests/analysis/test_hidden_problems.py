@@ -113,3 +113,9 @@ def test_repeated_measures_are_noticed_with_no_id_given(name, alike, said):
 @pytest.mark.parametrize(("name", "said"), [("WTMEC2YR", True), ("sampling_weight", True), ("sample_size", False)])
 def test_a_surveys_weight_as_a_precision_is_noticed(name, said):
     assert ("survey_weight" in codes(bw.regress(study(60).rename({"w": name}), "y ~ x1", weights=name))) == said
+
+
+@pytest.mark.parametrize(("label", "said"), [("Race/Hispanic origin", True), ("Regional identity", False)])
+def test_a_label_can_tell_of_codes(label, said):
+    result = bw.regress(study(60).with_columns(v3=ROW % 5), "y ~ v3", label={"v3": label})
+    assert ("nominal_as_number" in codes(result)) == said

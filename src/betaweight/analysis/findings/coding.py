@@ -24,6 +24,9 @@ _GROUP_NAME = re.compile(
     r"|marital([ _]?status)?|occupation|party|department|zip|postcode|category|id)([ _]?(id|code))?",
     re.IGNORECASE,
 )
+_GROUP_LABEL = re.compile(
+    r"(race|ethnicity|ethnic group|marital status|religious affiliation|country of|region|occupation)\b", re.IGNORECASE
+)
 # Labels that place a level on a scale: amounts and ranges, and the words of degree that questionnaires use.
 _DEGREE = re.compile(
     r"^\W*\d|\d ?(-|–|to) ?\W?\d|\b((dis)?agree|(dis|un)?(satisfied|likely|important|happy)|strongly|very|somewhat"
@@ -96,14 +99,18 @@ def _nominal(data: AnalysedData, name: str, declared: bool) -> Iterator[Finding]
     variable, profile = data.variables[name], data.profile[name]
     codes = [c for c in variable.value_labels if not isinstance(c, str) and profile.low <= c <= profile.high]
     ends_labelled = len(codes) > 2 and {profile.low, profile.high} <= set(codes)
-    named = _GROUP_NAME.fullmatch(name) and profile.low % 1 == profile.high % 1 == 0 and profile.high - profile.low > 1
+    telling = _GROUP_NAME.fullmatch(name) or _GROUP_LABEL.match(variable.label or "")
+    whole = profile.low % 1 == profile.high % 1 == 0 and profile.high - profile.low > 1
     if variable.ordered or (declared and not variable.nominal):
         return
     if ends_labelled and not data.need_cases().total(partial(_count_others, name, codes)):
         labels = listing((f"{as_typed(code)} = {variable.value_labels[code]}" for code in codes), most=4)
         evidence, serious = f"its values are labelled codes ({labels})", variable.nominal and not declared
-    elif named and not declared:
-        evidence, serious = "its name suggests that its values are codes", False
+    elif telling and whole and not declared:
+        evidence, serious = (
+            f"its {'name' if telling.string == name else 'label'} suggests that its values are codes",
+            False,
+        )
     else:
         return
     yield Finding(
