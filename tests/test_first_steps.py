@@ -29,6 +29,8 @@ def result():
         ([SYNTAX], "betaweight run"),
         (["descibe", FILE], "Did you mean describe"),
         (["fit", FILE, "“recovery", "~", "age”"], "curly quotes"),
+        (["fit", FILE, "'recovery", "~", "age'"], "single quotes"),
+        (["fit", FILE, "recovery ~ age", "\\"], "on one line"),
         (["run", FILE], "holds data"),
         (["run", "score.json"], "betaweight predict"),
         (["fit", FILE, "recovery ~ age", "-o", "cases.csv"], "--save-cases"),

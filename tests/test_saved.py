@@ -89,3 +89,8 @@ def test_a_scheduler_is_never_saved():
 def test_a_bad_file_is_explained(text, reason):
     with pytest.raises(InputError, match=reason):
         parse_analysis(text, "a.toml")
+
+
+def test_a_windows_path_typed_by_hand_is_explained():
+    with pytest.raises(InputError, match="path with /"):
+        parse_analysis('format = 1\ndata = "C:\\Users\\a.sav"', "a.toml")

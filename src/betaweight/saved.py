@@ -1,6 +1,7 @@
 """An analysis saved as TOML: a format version, the data's path, the formula, and the options that were set."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -67,7 +68,9 @@ def parse_analysis(text: str, name: str) -> Saved:
     try:
         content = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{name} is not a saved analysis: {error}. Correct it, or save the analysis again.") from None
+        paths = " Write a path with / and not \\." if re.search(r'"[A-Za-z]:\\[^\\]', text) else ""
+        problem = f"{name} is not a saved analysis: {error}. Correct it, or save the analysis again."
+        raise InputError(problem + paths) from None
     version, data, formula = (content.pop(key, None) for key in ("format", "data", "formula"))
     if isinstance(version, int) and version > FORMAT:
         raise InputError(f"{name} has format {version}, from a later betaweight. Upgrade to open it.")

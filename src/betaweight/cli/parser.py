@@ -1,6 +1,7 @@
 """The commands and their options. Those of an analysis come from `Spec`."""
 
 import argparse
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, NoReturn
@@ -122,6 +123,10 @@ def parse(arguments: Sequence[str]) -> dict[str, Any]:
             raise InputError(f"There is no option named '{word}'. Did you mean '{meant}'?")
     if any(mark in word for word in extra for mark in "“”‘’„"):
         raise InputError('A shell does not take curly quotes, which word processors put in. Type straight ones: ".')
+    if "\\" in extra:
+        raise InputError("This shell does not go on to the next line after a \\. Type the command on one line.")
+    if options.command == "fit" and re.match(r"'[^']*$|'.*~.*'$", options.formula):
+        raise InputError('This shell does not take single quotes. Type double ones: ".')
     if extra:
         raise InputError(
             f"Did not expect {' '.join(extra)}. Put quotes round a formula, or any value with spaces or *."
