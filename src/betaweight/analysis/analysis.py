@@ -167,8 +167,8 @@ class Analysis:
     def check_requests(self) -> None:
         """Raise any fault in the options that name coefficients or other data now, rather than on first use."""
         check_settings(self.data)
-        if self.spec.strata and self.is_tested:
-            self.fit.inference  # noqa: B018 - a stratum with one cluster would otherwise spoil each table in turn
+        if (self.spec.strata or self.spec.cluster) and self.is_tested:
+            self.fit.inference  # noqa: B018 - too few clusters would otherwise spoil each table in turn
         for listing in (each for each in REGISTRY if each.options and self._brings(each)):
             found = section(listing)
             for key in found.keys if found.eager else ():
