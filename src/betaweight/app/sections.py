@@ -103,10 +103,11 @@ def _in_group(results: Results, group: Mapping[str, str] | None) -> Result:
 def _beside(results: Mapping[str, Result], kept: Mapping[str, Draft], draft: Draft) -> Table:
     contexts = {title: Context(each.analysis, full=True) for title, each in results.items()}
     table = side_by_side([Side(title, each, each.model) for title, each in contexts.items()], key="kept")
+    differing = {title: comparing.differences(each, draft) for title, each in kept.items()}
     notes: list[Text] = [
-        *(f"{title} has other options ({comparing.differences(each, draft)})." for title, each in kept.items()),
-        "Models that are fitted in different ways are not tested against each other, and only the present one goes "
-        "into the report and the saved analysis.",
+        *(f"{title} has other options ({options})." for title, options in differing.items() if options),
+        "These kept models cannot be tested against the present one, and are in neither the report nor the saved "
+        "analysis.",
         *(each for each in table.notes if each == STARS_NOTE),
     ]
     return replace(table, title=contexts["Now"].in_group("Coefficients as Kept and Now"), notes=notes)
