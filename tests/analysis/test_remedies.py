@@ -185,3 +185,9 @@ def test_a_remedy_brings_what_it_needs_or_says_what_is_in_its_way():
 
     assert 'se="hc3", missing="listwise"' in message("binary_outcome", "passed ~ x + gappy", missing="pairwise")
     assert "`bootstrap` (not possible with `strata`)" in message("skewed_outcome", "y ~ x", strata="stratum")
+
+
+def test_no_curve_of_a_mediator_is_offered():
+    result = analyse(changed(y=b * b + e), AB, focus="a", mediator="b", bootstrap=100)[0]
+    (bend,) = (each for each in result.findings if each.code == "nonlinearity")
+    assert bend.terms == () and "cannot take that term" in bend.message

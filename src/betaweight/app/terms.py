@@ -102,4 +102,5 @@ def spline_of(term: str) -> tuple[str, str] | None:
 
 def as_written(term: str) -> str:
     """As a paper would write it: a × b, x²."""
-    return " × ".join(variable_of(part) or re.sub(r"\^2$", "²", part) for part in split(term, ":"))
+    parts = ((part.removesuffix("^2"), "²" if part.endswith("^2") else "") for part in split(term, ":"))
+    return " × ".join((variable_of(base) or base) + power for base, power in parts)

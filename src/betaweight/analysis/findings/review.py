@@ -78,9 +78,20 @@ def _of_sections(analysis: Analysis, shown: Collection[str]) -> Iterator[Finding
 
 
 def _workable(analysis: Analysis, finding: Finding) -> Finding:
+    if finding.terms and _tangles_paths(analysis, finding):
+        caveat = " A mediation model cannot take that term, so try it with the mediators as plain predictors."
+        finding = replace(finding, words=finding.words + caveat, terms=())
     if isinstance(finding.words, str):
         return finding
     return replace(finding, words=workable(finding.words, analysis.spec, partial(_refuse_for_data, analysis)))
+
+
+def _tangles_paths(analysis: Analysis, finding: Finding) -> bool:
+    """Whether it suggests a curve of a mediator, or a product that leaves no one slope for each path."""
+    mediators, about = {each.outcome for each in analysis.data.formula.mediators}, set(finding.about)
+    if finding.code == "nonlinearity":
+        return about <= mediators
+    return finding.code == "missed_interaction" and len(mediators) > 1 and about <= {*mediators, analysis.data.focus}
 
 
 def _refuse_for_data(analysis: Analysis, spec: Spec) -> None:
