@@ -47,3 +47,17 @@ def test_missing_codes_with_one_reading(codes, lost):
 def test_missing_codes_that_could_be_a_decimal_are_refused(codes):
     with pytest.raises(bw.InputError, match="two numbers or one"):
         bw.regress(CODED, "y ~ q", missing_code=f"*={codes}")
+
+
+def test_the_questions_of_a_form_can_be_shortened():
+    names = {"x1": "[1. How calm, today?]", "x2": "[2. How glad, today?]", "x3": "[3. Ready to go?]", "x4": "4. Age?"}
+    form = DATA.rename(names)
+    short = bw.regress(
+        form, "y ~ s + age + `4.*`^2", scale="s = [1.* to [3.*", compute="age = `*age?`", where="`*calm*` > -9"
+    )
+    plain = bw.regress(DATA, "y ~ s + x4 + x4^2", scale="s = x1 to x3", where="x1 > -9")
+    assert short.coefficients["b"].to_list() == pytest.approx(plain.coefficients["b"].to_list())
+    with pytest.raises(bw.InputError, match="Type enough of it"):
+        bw.regress(form, "y ~ `*today*`")
+    with pytest.raises(bw.InputError, match=r"Did you mean '\[2. How glad"):
+        bw.regress(form, "y ~ glad")

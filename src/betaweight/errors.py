@@ -62,6 +62,8 @@ def match_name(name: str, known: Sequence[str], what: Words = "column", option: 
             f"'{name}' could be the " + what + f" {listing(alike, 'or')}. Type it in the same case.", option
         )
     folded = {fold(other): other for other in known}
-    close = [f"'{folded[match]}'" for match in get_close_matches(fold(name), folded)]
-    hint = f"Did you mean {listing(close, 'or')}?" if close else f"Choose from {listing(known, 'or', 20) or 'none'}."
+    holding = [other for other in folded if fold(name) in other][:3] if len(name) > 3 else []
+    close = [f"'{folded[match]}'" for match in get_close_matches(fold(name), folded) or holding]
+    choices = listing((other if len(other) <= 40 else other[:39] + "…" for other in known), "or", 20)
+    hint = f"Did you mean {listing(close, 'or')}?" if close else f"Choose from {choices or 'none'}."
     raise InputError("There is no " + what + f" named '{name}'. {hint}", option)

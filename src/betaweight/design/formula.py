@@ -8,10 +8,10 @@ from typing import NamedTuple
 from betaweight import limits
 from betaweight.caching import cached_property
 from betaweight.core.splines import KNOT_QUANTILES
-from betaweight.errors import InputError, match_name
+from betaweight.errors import InputError
 from betaweight.expressions.compute import resolve
 from betaweight.expressions.grammar import DOT, parse, quote, spell
-from betaweight.expressions.stretches import columns_between
+from betaweight.expressions.stretches import columns_between, one_column
 from betaweight.expressions.tree import Call, Constant, Name, Node, names_in
 from betaweight.spec import Spec
 from betaweight.wording.messages import Words, named, phrase
@@ -185,7 +185,7 @@ class _Reader:
     def _predictor(self, node: Node) -> str:
         if isinstance(node, Name):
             if node.name not in self.known:
-                node = Name(match_name(node.name, self.columns, option=self.option))
+                node = Name(one_column(node.name, self.columns, self.option))
         else:
             node = resolve(node, self.columns, self.option)
             if not any(names_in(node)):

@@ -16,7 +16,7 @@ from betaweight.expressions.functions.across import ACROSS
 from betaweight.expressions.functions.arithmetic import ARITHMETIC
 from betaweight.expressions.functions.signature import Type
 from betaweight.expressions.grammar import NO_VALUE, spell
-from betaweight.expressions.stretches import columns_between
+from betaweight.expressions.stretches import columns_between, one_column
 from betaweight.expressions.tree import Call, Constant, Name, Node, names_in, to_polars
 from betaweight.wording.messages import Words, phrase
 
@@ -65,7 +65,7 @@ def resolve(node: Node, columns: Sequence[str], option: str, words: Collection[s
             return NO_VALUE
         if node.name.lower() in words and node.name not in columns:
             return Name(node.name.lower())
-        return Name(match_name(node.name, columns, option=option))
+        return Name(one_column(node.name, columns, option))
     if isinstance(node, Constant):
         return node
     function = node.function

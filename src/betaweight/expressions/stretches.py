@@ -1,16 +1,28 @@
-"""Which columns `q1 to q5` stands for."""
+"""Which columns a shortened name, or `q1 to q5`, stands for."""
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 from betaweight.errors import InputError, match_name
 from betaweight.expressions.grammar import quote
 from betaweight.wording.words import listing
 
 
+def one_column(typed: str, columns: Sequence[str], option: str) -> str:
+    """A * stands for any text, since a form's export has whole questions for names."""
+    if "*" in typed and typed.casefold() not in map(str.casefold, columns):
+        pattern = re.sub(r"[?[]", r"[\g<0>]", typed.casefold())
+        found = [name for name in columns if fnmatchcase(name.casefold(), pattern)]
+        if len(found) > 1:
+            raise InputError(f"{typed} fits {listing(found, most=3)}. Type enough of it to tell one column.", option)
+        typed = found[0] if found else typed
+    return match_name(typed, columns, option=option)
+
+
 def columns_between(first: str, last: str, columns: Sequence[str], option: str) -> Sequence[str]:
     """In the order of the file, as in SPSS. Surveys often shuffle their items, so their numbers must agree."""
-    first, last = (match_name(name, columns, option=option) for name in (first, last))
+    first, last = (one_column(name, columns, option) for name in (first, last))
     in_file = columns[columns.index(first) : columns.index(last) + 1]
     numbers = _numbers(first, last, columns)
     low, high = sorted((numbers.get(first, 0), numbers.get(last, 0)))
