@@ -42,9 +42,8 @@ class Snapshot:
         self.places = None if self.source_rows is None else np.argsort(self.source_rows)  # of each row, once sorted
         seen = workspace.analysed()
         for column in required:
-            values = (
-                workspace.stored(column.key) if waiting and waiting.include_user_missing else workspace.valid(column)
-            )
+            codes_count = waiting and waiting.include_user_missing
+            values = workspace.stored(column.key) if codes_count else workspace.valid(column)
             seen = seen & values.is_not_null().to_numpy()
         self._rows = np.flatnonzero(seen if self.places is None else seen[self.places])
         if not len(self._rows):
@@ -60,9 +59,8 @@ class Snapshot:
     def valid(self, column: Column) -> pl.Series:
         """Null where missing."""
         column.check_usable()
-        return (
-            self.stored(column) if self.include_user_missing else self._in_source_order(self._workspace.valid(column))
-        )
+        values = self._workspace.stored(column.key) if self.include_user_missing else self._workspace.valid(column)
+        return self._in_source_order(values)
 
     def array(self, column: Column, as_stored: bool = False) -> Array:
         """NaN where missing. A string gives its place among the variable's strings, so that it sorts as they do."""
@@ -161,9 +159,8 @@ class Cases:
         """The place of each case's stored values among the combinations that occur. System-missing comes first."""
         numbers = np.zeros(len(self.rows), np.int64)
         for at, column in enumerate(factors):
-            codes, places = np.unique(
-                np.nan_to_num(self.values(column, as_stored=True), nan=-np.inf), return_inverse=True
-            )
+            stored = np.nan_to_num(self.values(column, as_stored=True), nan=-np.inf)
+            codes, places = np.unique(stored, return_inverse=True)
             numbers = np.unique(numbers * len(codes) + places, return_inverse=True)[1] if at else places
         return numbers
 

@@ -94,9 +94,8 @@ class _Explored(NamedTuple):
 class _Examine:
     def __init__(self, asked: Asked, cursor: Cursor) -> None:
         self.variables, designs = asked["VARIABLES"]
-        self.designs = (
-            designs if designs and "NOTOTAL" in asked else [[], *designs]
-        )  # the factors of each set of tables
+        # The factors of each set of tables. The total has none.
+        self.designs = designs if designs and "NOTOTAL" in asked else [[], *designs]
         self.identifier: Column | None = asked.get("ID")
         self.statistics = asked.get("STATISTICS") or {"DESCRIPTIVES": []}
         self.extremes = max(int(number_after(self.statistics, "EXTREME", 5, cursor)), 1)
@@ -138,10 +137,8 @@ class _Examine:
 
     def _described(self, counted: Counted) -> Record:
         row: Record = dict(counted.described)
-        test, (low, high) = (
-            t_test(row["mean"], row["se_mean"], counted.n - 1, self.level),
-            counted.percentiles([25, 75]),
-        )
+        test = t_test(row["mean"], row["se_mean"], counted.n - 1, self.level)
+        low, high = counted.percentiles([25, 75])
         row |= {"ci_low": test["ci_low"], "ci_high": test["ci_high"], "trimmed_mean": counted.trimmed_mean}
         row |= {"median": counted.median, "iqr": high - low, "hinges": counted.hinges.tolist()}
         row["lilliefors"], row["lilliefors_p"] = counted.lilliefors()
@@ -158,10 +155,8 @@ class _Examine:
                 yield {"end": end, "rank": rank, "case": int(numbers[at]), "id": name, "value": float(values[at])}
 
     def _name(self, cases: Cases, at: int) -> str:
-        data, row = cases.data, cases.rows[at]
-        return (
-            self.identifier.level(data.value(self.identifier, row)) if self.identifier else str(data.case_numbers[row])
-        )
+        data, row, column = cases.data, cases.rows[at], self.identifier
+        return column.level(data.value(column, row)) if column else str(data.case_numbers[row])
 
     def _tables(self, design: Sequence[Column], rows: Sequence[Record]) -> Iterator[Table]:
         stubs = ["", ", ".join(factor.label for factor in design)] if design else [""]

@@ -140,9 +140,8 @@ class _Oneway:
             yield listed("Descriptives", rows, "groups", {"level": self.factor.label}, columns)
         yield levene_table(rows)
         yield anova_table(rows)
-        yield listed(
-            "ANOVA Effect Sizes", rows, "effect_sizes", {"measure": ""}, {"estimate": "Point Estimate", **ends}
-        )
+        columns = {"estimate": "Point Estimate", **ends}
+        yield listed("ANOVA Effect Sizes", rows, "effect_sizes", {"measure": ""}, columns)
         yield listed("Robust Tests of Equality of Means", rows, "robust", {"test": ""}, F_TEST)
         columns = {"difference": "Value of Contrast", "se": "Std. Error", "t": "t", "df": DF, "p": SIG, **ends}
         yield listed("Contrast Tests", rows, "contrasts", {"contrast": "Contrast", "variances": "Variances"}, columns)

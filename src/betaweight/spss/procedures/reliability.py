@@ -112,12 +112,9 @@ def _tables(record: Record, covariance: Array, asked: Asked) -> Iterator[Block]:
     cases = {"Valid": record["n"], "Excluded": record["excluded"], "Total": record["n"] + record["excluded"]}
     lines = [[name, [n, n / cases["Total"]]] for name, n in cases.items()]
     listwise = "Listwise deletion based on all variables in the procedure."
-    yield table(
-        "Case Processing Summary", "cases", ["Cases"], {0: N, 1: document.Column("%", "percent")}, lines, listwise
-    )
-    shown: dict[str, document.Column | str] = (
-        {"omega": "McDonald's Omega"} if _has(asked, "OMEGA") else {"alpha": "Cronbach's Alpha"}
-    )
+    shown: dict[str, document.Column | str] = {"n": N, "share": document.Column("%", "percent")}
+    yield table("Case Processing Summary", "cases", ["Cases"], shown, lines, listwise)
+    shown = {"omega": "McDonald's Omega"} if _has(asked, "OMEGA") else {"alpha": "Cronbach's Alpha"}
     shown |= {"alpha_standardized": "Cronbach's Alpha Based on Standardized Items"} if with_matrix else {}
     yield table("Reliability Statistics", "reliability", [""], shown | {"items": items}, [[record["scale"], record]])
     if "DESCRIPTIVES" in statistics:

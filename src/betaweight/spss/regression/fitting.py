@@ -44,10 +44,8 @@ class Regression:
 def fit(
     request: Request, equation: Equation, outcome: Column, groups: Sequence[Cases], session: Session
 ) -> list[Regression]:
-    data, missing = (
-        groups[0].data,
-        "listwise" if session.bootstrap and request.missing == "pairwise" else request.missing,
-    )
+    data = groups[0].data
+    missing = "listwise" if session.bootstrap and request.missing == "pairwise" else request.missing
     # The other outcomes share the listwise sample, but are no candidates for this one's model.
     others = [each for each in equation.outcomes if each.key != outcome.key] if missing != "pairwise" else []
     everyone = _chosen(request, data.cases, others if missing == "listwise" else [])
