@@ -150,6 +150,7 @@ CASES = [
     ),
     ("file_weight", weighted(c.exp()), AB, {}),
     ("file_weight", weighted(row + 100), AB, {}),
+    ("survey_weight", changed(survey_weight=c.exp()), AB, {"weights": "survey_weight"}),
     ("unchecked", BASE, AB, {"show": "none"}),
     ("undefined", BASE, "y ~ g", {"frequency": "row"}),
     ("unavailable", changed(f=row // 2)[:30], "y ~ a + factor(f)", {"bootstrap": 100}),

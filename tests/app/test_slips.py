@@ -199,7 +199,7 @@ def test_a_marker_is_declared_as_it_is_written(bench, people):
         ("11 12; k.A.", ["11", "12", "k.A."], 4),
         ("11 to 99", ["11 to 99"], 4),
         ("lo thru 1, 11-12", ["lo thru 1", "11-12"], 9),
-        ("2,5", ["2,5"], 1),
+        ("2,5", ["2.5"], 1),
     ],
 )
 def test_missing_codes_come_in_lists_and_ranges(bench, people, typed, codes, missing):

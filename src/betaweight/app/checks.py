@@ -7,7 +7,7 @@ from betaweight.app.data import Data, Info
 from betaweight.app.draft import Draft
 from betaweight.app.edits import set_type
 from betaweight.app.terms import variables_in
-from betaweight.data.cleaning.typed_codes import ranges_of
+from betaweight.data.cleaning.typed_codes import may_be_two, ranges_of
 from betaweight.errors import InputError
 from betaweight.wording.messages import Message, listed, setting
 from betaweight.wording.words import listing, plural
@@ -26,7 +26,8 @@ def codes_in(typed: str, name: str, data: Data | None) -> list[str]:
     """Each code of a list. Text that a cell holds, such as `-9,9` or `No, never`, is one code."""
     typed = typed.strip()
     if data and data.holds(name, typed):
-        return [typed]
+        is_text = (info := data.variables(Draft()).get(name)) and info.stored == "text"
+        return [typed.replace(",", ".") if may_be_two(typed) and not is_text else typed]
     pieces = [each.strip() for each in re.split(r";|,\s" if re.search(r";|,\s", typed) else ",", typed)]
     numbers = [each.split() if all(map(ranges_of, each.split())) else [each] for each in pieces]
     return [code for each in numbers for code in each]
