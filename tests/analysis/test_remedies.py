@@ -100,6 +100,7 @@ CASES = [
     ("suspicious_code", changed(a=where(row < 2, 999, a)), AB, {}),
     ("item_reversed", changed(p=a + b / 2, q=a + c / 2, r=d / 2 - a), "y ~ s", {"scale": {"s": "p, q, r"}}),
     ("low_reliability", changed(p=a + c, q=a + 2 * d), "y ~ s", {"scale": {"s": "p, q"}}),
+    ("item_repeated", changed(p=a + b, q=a + b, r=a + c), "y ~ s", {"scale": {"s": "p, q, r"}}),
     ("nominal_as_number", changed(region=row % 4), "y ~ a + region", {}),
     ("aliased", changed(c=a + b), "y ~ a + b + c", {}),
     ("binary_outcome", changed(y=(a + e > 0) * 1), AB, {}),
