@@ -264,7 +264,7 @@ class Results(Presentable):
             labels = {**{named_apart[name]: label for name, label in labels.items()}, **described}
         reading = Reading(study.missing_codes, study.raw, study.number_columns)
         check_outputs([path], self.input_paths)
-        write_with_columns(path, fitted[0].source, columns, labels, reading)
+        write_with_columns(path, study.source, columns, labels, reading)
 
     def save_imputations(self, path: str | Path) -> None:
         """Write the original cases and each imputation below them, numbered in Imputation_, as SPSS does."""

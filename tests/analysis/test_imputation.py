@@ -210,3 +210,11 @@ def test_a_description_counts_each_case_of_a_stacked_file_once():
     assert described.variables.filter(name="x")["valid"].item() == STACKED[:60]["x"].count()
     assert "only the original cases" in described.notes[-1].message
     assert bw.describe(STACKED, by=".imp").to_dict()["rows"] == 360
+
+
+@pytest.mark.parametrize("style", ["flong", "mlong", "wide"])
+def test_case_statistics_of_a_stacked_file_are_its_first_imputations(tmp_path, style):
+    bw.regress(stata(style), MODEL, compute="twice = 2 * x", save_cases=tmp_path / "cases.parquet")
+    saved, first = pl.read_parquet(tmp_path / "cases.parquet"), bw.regress(STACKED[60:120], MODEL)
+    close(saved["residual"].drop_nulls().sort(), first.cases["residual"].sort())
+    close((saved["y"] - saved["predicted"]).drop_nulls(), saved["residual"].drop_nulls())

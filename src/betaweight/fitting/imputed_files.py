@@ -72,7 +72,8 @@ def stacked_if_wide(file: Source) -> Source:
     if len(copies) < 3:
         return file
     read = file.read()
-    each = [read.frame.with_columns(*copies[m], pl.lit(float(m)).alias(STATA_NUMBER)) for m in sorted(copies)]
+    order = [*sorted(copies)[1:], 0]  # checks name rows of the first imputation, which are then the file's own
+    each = [read.frame.with_columns(*copies[m], pl.lit(float(m)).alias(STATA_NUMBER)) for m in order]
     frame = pl.concat(each, how="vertical_relaxed", rechunk=False)
     return Table(frame, read.variables, file.name, file.weight, paths=file.paths, options=file.options)
 

@@ -163,12 +163,18 @@ def saved_columns(fits: Sequence[Fit]) -> Iterator[pl.DataFrame]:
     """Every statistic for a data file, in chunks, with a row for each of the source's. Several fits are its groups."""
     if reason := fits[0].lacks(Capability.CASES) or fits[0].lacks(Capability.DIAGNOSTICS):
         raise Unavailable("The file of case statistics cannot be made. " + reason)
-    rows = fits[0].data.sample.rows
+    rows, study = fits[0].data.sample.rows, fits[0].data.study
+    if study.stacked_in:  # the sample counts one copy
+        rows = sum(study.dataset.map(_height))
     if len(fits) == 1:
         return map(_flattened, _for_every_row(case_chunks(fits[0], ALL), rows))
     # Groups can differ in their levels, and so in their coefficients.
     merged = pl.concat([_flattened(case_table(fit, ALL)) for fit in fits], how="diagonal").sort("row")
     return _for_every_row([merged], rows)
+
+
+def _height(chunk: pl.DataFrame, _: int) -> int:
+    return chunk.height
 
 
 def _for_every_row(chunks: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
