@@ -63,7 +63,7 @@ def _repeats(one: np.ndarray, other: np.ndarray) -> bool:
 
 def stacked_if_wide(file: Source) -> Source:
     """Stata's style wide has each imputation of x in a column of its own, as _3_x."""
-    if STATA_INCOMPLETE not in file.names or STATA_NUMBER in file.names:
+    if STATA_INCOMPLETE not in file.names or imputation_column(file.names):
         return file
     copies: dict[int, list[pl.Expr]] = {0: []}
     for found in filter(None, map(_WIDE.fullmatch, file.names)):
