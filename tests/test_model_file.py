@@ -138,3 +138,47 @@ def test_new_cases_have_missing_codes_of_their_own(score):
     (found,) = bw.load(score).scored(cases).to_dict()["analyses"][0]["findings"]
     assert "ratio reaches 99.9, and ran from" in found["message"]
     assert bw.load(score).predict(cases, missing_code="*=999")["predicted"].is_null().to_list() == [True, False]
+
+
+PEOPLE = STUDY.with_columns(
+    name=pl.format("Person {}!", pl.int_range(pl.len())),
+    dx=pl.when(pl.int_range(pl.len()) == 3).then(pl.lit("Amyloid")).otherwise("g"),
+    income=pl.col("a").replace(STUDY["a"].max(), 987_654.0),
+)
+COMMON = PEOPLE.filter(pl.col("dx") != "Amyloid")
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("y ~ a * dx", {}),
+        ("y ~ a + I(dx == 'q')", {}),
+        ("y ~ a + copy", {"compute": "copy = if(a > 50, dx, 'young')"}),
+        ("y ~ a + I(dx == g) + odd", {"compute": "odd = name == 'person 7!'"}),
+        ("y ~ a + band", {"compute": "band = recode(dx, 'p' = 'first', else = 'rest')"}),
+        ("y ~ za", {"compute": ["za = z(a / 2)", "unused = z(name == 'Person 8!')"]}),
+        ("y ~ a + pair", {"compute": "pair = if(name == 'Person 7!', 'Person 8!', 'x')", "method": "stepwise"}),
+        ("y ~ income", {"missing_code": {"dx": "Person 8!"}}),
+        ("income ~ a", {}),
+    ],
+)
+def test_it_tells_nothing_of_single_cases(tmp_path, formula, options):
+    result = bw.regress(PEOPLE, formula, where="dx != 'Amyloid'", **options)
+    result.save_model(tmp_path / "model.json")
+    text = (tmp_path / "model.json").read_text(encoding="utf-8")
+    assert not [secret for secret in ("Amyloid", "Person 8!", "987654.0") if secret in text]
+    close(bw.load(tmp_path / "model.json").predict(COMMON)["predicted"], result.predict(COMMON)["predicted"])
+
+
+def test_a_value_that_no_analysed_case_has_is_refused(tmp_path):
+    for formula in ("y ~ dx", "y ~ I(dx == 'q')"):
+        bw.regress(PEOPLE, formula, where="dx != 'Amyloid'").save_model(tmp_path / "model.json")
+        with pytest.raises(bw.InputError, match="dx = Amyloid, which none"):
+            bw.load(tmp_path / "model.json").predict(PEOPLE)
+
+
+@pytest.mark.parametrize(("study", "new"), [(pl.Float32, pl.Float64), (pl.Float64, pl.Float32)])
+def test_a_cut_point_holds_however_the_new_cases_are_stored(study, new):
+    data = pl.DataFrame({"y": [1.0, 2, 11, 12, 21, 22], "x": [0.0, 0.05, 0.1, 0.3, 0.7, 0.9]})
+    result = bw.regress(data.cast({"x": study}), "y ~ band", compute="band = cut(x, 0.1, 0.7)")
+    close(result.predict(data.cast({"x": new}))["predicted"], [1.5, 1.5, 11.5, 11.5, 21.5, 21.5])

@@ -1,7 +1,7 @@
 """What a study learned of one column, and which of its values a new cell stands for."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from unicodedata import normalize
 
@@ -11,6 +11,7 @@ from betaweight.data.cleaning.typed_codes import ranges_of
 from betaweight.data.source import Convention, Kind, Variable
 
 Code = float | str
+_OTHER = "(another value)"
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ class KnownColumn:
                 codes += [_spelled(code)] if text.casefold() in in_use else [_spelled(code), text]
         return replace(known, labels=tuple(valid.items()), missing_codes=tuple(dict.fromkeys(codes)))
 
+    def only(self, kept: Collection[Code], others: bool = False) -> "KnownColumn":
+        """With these levels and their labels. With `others`, one more level stands for any other text."""
+        levels = (*(level for level in self.levels if level in kept), *([_OTHER] if others else []))
+        return replace(self, levels=levels, labels=tuple(each for each in self.labels if each[0] in kept))
+
     @property
     def variable(self) -> Variable:
         return Variable(self.name, self.kind, value_labels=dict(self.labels), levels=self.levels, single=self.single)
@@ -77,13 +83,14 @@ class KnownColumn:
             if named := self._by_label.get(label) or self._by_level.get(label):
                 return [code for code in named if code in coded] or [*named]
             # A code means nothing against the study's if the two files give it different labels.
-            return [code for code in coded if _words(self._labels.get(code, label), code) == _words(label, code)]
+            alike = (code for code in coded if _words(self._labels.get(code, label), code) == _words(label, code))
+            return [*(alike if coded else self._by_level.get(_OTHER))]
         text = _spelled(cell)
         named = self._by_label.get(text)
         if not self.is_text and named:  # a label such as "2" competes with the code 2 only if that is in use
             coded = [code for code in coded if code in self._labels]
         found: list[Code | None] = [*dict.fromkeys([*coded, *named])]
-        return found or ([None] if text.lower() in MARKERS else [])
+        return found or ([None] if text.lower() in MARKERS else [*self._by_level.get(_OTHER)])
 
     def shown(self, code: Code) -> str:
         """A value in a form that has no other meaning."""

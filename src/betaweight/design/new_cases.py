@@ -93,7 +93,9 @@ class NewCases:
             self.dataset = _load(source, found, learned.decimal)
             translations = [_translation(known, self.dataset, name, learned) for name, known in found.items()]
         columns = tuple(replace(each, strict=strict) for each in translations)
-        variables, maker = {each.name: each.variable for each in found.values()}, Maker()
+        # A cut point or a code in a definition is rounded to 32 bits only if these cases are.
+        variables = {each.known.name: replace(each.known.variable, single=each.given.single) for each in columns}
+        maker = Maker()
         if plan := learned.plan:
             levels = {
                 name: each for name, each in plan.levels.items() if not (name in plan.inputs and name in variables)
@@ -343,6 +345,9 @@ class _Reader:
         single = any(each.known.single or each.given.single for each in self.columns)
         own = {float(np.float32(code)): code for code in factor.codes if single and code % 1}
         own |= {code: code for code in factor.codes}
+        if isinstance(column.dtype, pl.Enum):  # by name, as a model file lists fewer levels than its study had
+            by_name = dict(zip(factor.stored, factor.codes, strict=True))
+            own = {at: by_name[level] for at, level in enumerate(column.dtype.categories) if level in by_name}
         found = np.full(len(values), np.nan)
         for place, value in enumerate(values.tolist()):
             found[place] = own.get(value, own.get(float(np.float32(value)), np.nan) if value % 1 else np.nan)

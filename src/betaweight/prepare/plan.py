@@ -12,7 +12,7 @@ from typing import Any
 
 from betaweight.errors import InputError, match_name, placed
 from betaweight.expressions.compute import resolve
-from betaweight.expressions.grammar import parse, quote
+from betaweight.expressions.grammar import parse, quote, spell
 from betaweight.expressions.stretches import columns_between
 from betaweight.expressions.tree import Node, names_in
 from betaweight.spec import Spec
@@ -70,14 +70,16 @@ class Plan:
             raise InputError(f"The definitions run in a circle: {circle}. Rewrite one of them.", "compute") from None
 
     def only(self, names: Iterable[str]) -> "Plan":
-        """Without the definitions, levels and labels that these variables do not rest on."""
+        """Without the definitions, levels, labels and lessons that these variables do not rest on."""
         kept = set(self.behind(names))
         parts: dict[str, Any] = {
             part: {name: each for name, each in entries.items() if name in kept}
             for part, entries in vars(self).items()
             if part != "learned"
         }
-        return replace(self, **parts)
+        spelled = [spell(self.node(name)) for name in parts["computed"]]
+        learned = {key: each for key, each in self.learned.items() if any(key.strip() in text for text in spelled)}
+        return replace(self, learned=learned, **parts)
 
     def columns_behind(self, names: Iterable[str], given: Collection[str] = ()) -> list[str]:
         """Those of `behind` that must be read."""

@@ -136,13 +136,13 @@ def _with_codes(variable: Variable, typed: Sequence[str]) -> Variable:
 def matched_only(plan: Plan) -> set[str]:
     """The inputs that are only compared with values or recoded, and so may mix numbers with words."""
     items = [Name(item) for scale in plan.scales.values() for item in scale.items]
-    return names_matched_only(Call("list", (*items, *(_as_matches(plan.node(name)) for name in plan.computed))))
+    return names_matched_only(Call("list", (*items, *(as_matches(plan.node(name)) for name in plan.computed))))
 
 
-def _as_matches(node: Node) -> Node:
+def as_matches(node: Node) -> Node:
     if not isinstance(node, Call):
         return node
-    first, *rest = arguments = tuple(map(_as_matches, node.arguments)) or (node,)
+    first, *rest = arguments = tuple(map(as_matches, node.arguments)) or (node,)
     if node.function == "recode()":
         return Call("list", (Call("==", (first,)), *rest))
     return Call(node.function, arguments) if node.arguments else node

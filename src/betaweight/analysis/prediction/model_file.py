@@ -9,7 +9,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from cattrs.preconf.json import make_converter
 
 from betaweight import limits
 from betaweight.analysis.prediction.score import Score, score_of
+from betaweight.analysis.prediction.withholding import for_sharing
 from betaweight.core.arrays import Array, defined
 from betaweight.core.imputation.pooling import PooledCovariance
 from betaweight.core.linear.equation import Equation
@@ -29,7 +30,6 @@ from betaweight.core.linear.inference import Covariance, Hotelling, Inference
 from betaweight.core.linear.solve import Solution
 from betaweight.design.encodings import Encoding, FactorEncoding, NumberEncoding, SplineEncoding
 from betaweight.design.formula import Formula, Term
-from betaweight.design.new_cases import shared_options
 from betaweight.errors import InputError
 from betaweight.expressions.tree import Node
 from betaweight.files import cannot_read, replacing
@@ -68,9 +68,7 @@ def write_model(fit: Fit, label: str, path: str | Path, inputs: Iterable[Path]) 
 
 
 def _stored(fit: Fit, label: str) -> Stored:
-    score = score_of(fit)
-    # The study's notes can quote its cells, and its other options can name a sheet or a server.
-    score = replace(score, familiar=frozenset(), reading=shared_options(score.reading))
+    score = for_sharing(score_of(fit), fit)
     b = dict(zip(fit.estimated, fit.coefficients.b, strict=True))
     shown = [0, *fit.columns] if fit.intercept else fit.columns
     coefficients = {fit.design.names[column]: defined(b.get(column, math.nan)) for column in shown}

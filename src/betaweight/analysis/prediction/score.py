@@ -180,7 +180,7 @@ def learned_of(fit: Fit, nodes: Mapping[str, Node], factors: Mapping[str, Factor
     weight = known(recipe.precision) if recipe.precision and data.spec.weights else None
     marks = {each.convention.decimal for each in study.dataset.variables.values()}
     decimal = next(filter(None, marks)) if len(marks - {None}) == 1 else None
-    needed = study.plan and plan.only([*sources, *filter(None, [recipe.precision])])
+    needed = study.plan and plan.only([*sources, *([weight.name] if weight else [])])
     return Learned(tuple(map(known, sources)), nodes, factors, weight, decimal, bool(study.by), needed, inputs)
 
 
