@@ -1,7 +1,7 @@
 """From one chunk of the data to the cases that are analysed, with an account of the rows left out."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import and_
@@ -112,34 +112,33 @@ class Recipe:
     dated_id: bool = False  # the model or the filter uses it too, so it was loaded as days
     cluster: str | None = None
     strata: str | None = None
-    required: tuple[str, ...] = ()  # columns outside the model that a case must have
+    required: tuple[Computed | str, ...] = ()  # columns and transforms outside the model that a case must have
     listwise: bool = True  # otherwise missing values stay, as NaN
     trusting: bool = False  # skip the search for NaN and infinity, which the caller will notice in its sums
     idle: frozenset[str] = frozenset()  # columns that were read only to make others, such as a scale's items
     carried: tuple[str, ...] = ()  # columns that come with the cases as they are, and lose none by their gaps
+    repeated: bool = False  # each row is there as often as its frequency says, and so counts once
     made: frozenset[str] = frozenset()  # computed columns, in which NaN is undefined rather than missing
 
     def __call__(self, frame: pl.DataFrame, rows: RowNumbers) -> Cases:
         columns = dict(zip(frame.columns, frame.get_columns(), strict=True))
-        for name in self.idle and self.idle.difference(self.carried, self._sources()):
+        for name in self.idle and self.idle.difference(self.carried, sources_of(self.variables.values())):
             columns.pop(name, None)
         chunk = _Chunk(columns, frame.height, rows)
         other_groups = chunk.keep(self._in_group(chunk)) + self.elsewhere
         filtered = chunk.keep(self.passes_filter(chunk.columns, chunk.height, chunk.rows))
         weights = [name for name in (self.precision, self.frequency) if name]
-        sources = self._sources()
-        for name in (*sources, *weights, *self.required):
+        sources = sources_of(self.variables.values())
+        for name in (*sources, *weights, *sources_of(self.required)):
             if not self.trusting or name not in sources:
                 chunk.find_nan(name, missing=name not in self.made)
         zero_weight = sum(chunk.drop_weightless(name) for name in weights)
         required = [*weights, *filter(None, (self.cluster, self.strata)), *self.required]
-        valid = {
-            name: column.is_not_null() for name in (*sources, *required) if (column := chunk.columns[name]).null_count()
-        }
+        valid = present([*self.variables.values(), *required], chunk.columns, chunk.height)
         missing = {name: chunk.height - int(mask.sum()) for name, mask in valid.items()}
-        needed = [mask for name, mask in valid.items() if self.listwise or name in required]
+        needed = list((valid if self.listwise else present(required, chunk.columns, chunk.height)).values())
         incomplete = chunk.keep(reduce(and_, needed) if needed else None)
-        gaps = len(needed) < len(valid)
+        gaps = not self.listwise and any(name not in required for name in valid)
         chunk.refuse_infinite(self.made)
         values = {name: chunk.evaluate(name, how) for name, how in self.variables.items()}
         cases = Cases(
@@ -148,7 +147,7 @@ class Recipe:
             {name: as_numbers(each) for name, each in values.items() if name not in self.categorical},
             {name: encode(each) for name, each in values.items() if name in self.categorical},
             as_numbers(chunk.columns[self.precision]) if self.precision else None,
-            as_numbers(chunk.columns[self.frequency]) if self.frequency else None,
+            self._frequency(chunk),
             self.labels(chunk.columns[self.id]) if self.id else None,
             self._clusters(chunk),
             gaps,
@@ -177,6 +176,11 @@ class Recipe:
         masks = [(chunk.columns[name].to_physical() == code).fill_null(False) for name, code in self.group.items()]
         return reduce(and_, masks) if masks else None
 
+    def _frequency(self, chunk: "_Chunk") -> Array | None:
+        if not self.frequency:
+            return None
+        return np.ones(chunk.height) if self.repeated else as_numbers(chunk.columns[self.frequency])
+
     def _clusters(self, chunk: "_Chunk") -> pl.Series | None:
         """Surveys number the clusters afresh in each stratum."""
         if self.cluster and self.strata:
@@ -189,9 +193,24 @@ class Recipe:
         moments = (ids.cast(pl.Float64).fill_nan(None) * 86_400_000).round().cast(pl.Int64).cast(pl.Datetime("ms"))
         return moments.dt.to_string("%F %T%.f").str.strip_suffix(" 00:00:00")
 
-    def _sources(self) -> dict[str, None]:
-        hows = self.variables.values()
-        return dict.fromkeys(name for how in hows for name in ((how,) if isinstance(how, str) else how.sources))
+
+def sources_of(hows: Iterable[Computed | str]) -> dict[str, None]:
+    return dict.fromkeys(name for how in hows for name in ((how,) if isinstance(how, str) else how.sources))
+
+
+def present(hows: Iterable[Computed | str], columns: Mapping[str, pl.Series], height: int) -> dict[str, pl.Series]:
+    """For each column whose gaps leave a variable without a value, the rows in which they do not.
+
+    A transform such as mean(a, b) or missing(a) has a value in spite of a gap.
+    """
+    found: dict[str, pl.Series] = {}
+    for how in hows:
+        if names := [name for name in sources_of([how]) if columns[name].null_count()]:
+            known = None if isinstance(how, str) else how(columns, height).is_not_null()
+            for name in names:
+                mask = columns[name].is_not_null() if known is None else columns[name].is_not_null() | known
+                found[name] = found[name] & mask if name in found else mask
+    return {name: mask for name, mask in found.items() if not mask.all()}
 
 
 class _Chunk:

@@ -81,7 +81,8 @@ def open_study(file: Source, spec: Spec) -> Study:
     frequency = frequency or file_weight
     by = tuple(dict.fromkeys(match_name(name, source.names, option="by") for name in spec.by))
     case_id, cluster, strata = column("id"), column("cluster"), column("strata")
-    required = tuple(match_name(name, source.names, option="require") for name in spec.require)
+    needs = {text: _required(text, source.names) for text in spec.require}
+    required = [name for node in needs.values() for name in names_in(node)]
     formula, auxiliary = formula_of(file, spec, plan), _auxiliary(spec, source.names)
     stacked_in = column("imputed") or imputation_column(source.names)
     if not stacked_in and (doubtful := doubtful_columns(file.names)):
@@ -100,7 +101,9 @@ def open_study(file: Source, spec: Spec) -> Study:
     codes = {*(names_matched_only(where) if where else ()), *labels}.difference(
         formula.sources, auxiliary, weights, required
     )
-    typed_codes = missing_codes(spec, source.names, plan.columns_behind([*read, *plan.inputs]) if plan.inputs else read)
+    only_weights = set(plan.columns_behind(weights)).difference(plan.columns_behind(formula.sources))
+    answers = [name for name in plan.columns_behind([*read, *plan.inputs]) if name not in only_weights]
+    typed_codes = missing_codes(spec, source.names, answers)
     dataset = source.load(
         [*used, *dict.fromkeys(name for name in labels if name not in used)],
         categorical={*forced, *by, *(name for name in codes if name in used or name in (cluster, strata))},
@@ -125,7 +128,7 @@ def open_study(file: Source, spec: Spec) -> Study:
         dated_id=case_id is not None and case_id in used and dataset.variables[case_id].kind == "date",
         cluster=cluster,
         strata=strata,
-        required=required,
+        required=tuple(variable_recipes(needs, dataset)[0].values()),
         listwise=spec.missing == "listwise",
         idle=frozenset(dataset.variables).difference(used, labels) if plan.inputs else frozenset(),
         made=frozenset(plan.computed),
@@ -136,6 +139,16 @@ def open_study(file: Source, spec: Spec) -> Study:
     return Study(
         file, spec, formula, dataset, recipe, by, variables, file_weight, stacked_in, raw, typed_codes, learned
     )
+
+
+def _required(text: str, names: Sequence[str]) -> Node:
+    """A column or, as another model of the same outcome may have, a transform."""
+    try:
+        return Name(match_name(text, names, option="require"))
+    except InputError:
+        if "(" not in text:
+            raise
+    return resolve(parse(text, "require"), names, "require")
 
 
 def _auxiliary(spec: Spec, names: Sequence[str]) -> tuple[str, ...]:
@@ -149,7 +162,7 @@ def _prepared(file: Source, plan: Plan) -> Source:
 
 
 def formula_of(source: Source, spec: Spec, plan: Plan | None = None) -> Formula:
-    """The columns that have another role are left out of `.`, as are items, and what the outcome is made from."""
+    """The columns that have another role are left out of `.`, as are items and all that shares a column with the outcome."""
     spec = spec.for_columns(source.names)
     plan = plan or (read_plan(spec, source.names) if spec.prepares else Plan())
     names = [*source.names, *plan.inputs]
@@ -160,8 +173,11 @@ def formula_of(source: Source, spec: Spec, plan: Plan | None = None) -> Formula:
         reserved.append(source.weight)
     reserved += [item for scale in plan.scales.values() for item in scale.items]
     formula = read_equations(spec, names, reserved)
-    outcome = list(names_in(formula.nodes[formula.outcome]))
-    return read_equations(spec, names, [*reserved, *plan.behind(outcome)]) if plan.inputs.keys() & outcome else formula
+    if not plan.inputs:
+        return formula
+    parts = set(plan.behind(names_in(formula.nodes[formula.outcome])))
+    kin = (name for name in plan.inputs if not parts.isdisjoint(plan.behind([name])))
+    return read_equations(spec, names, [*reserved, *parts, *kin])
 
 
 def _has_fractions(name: str, chunk: pl.DataFrame, _: int) -> bool:

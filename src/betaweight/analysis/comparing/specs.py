@@ -10,7 +10,7 @@ from betaweight.data.source import Source
 from betaweight.design.formula import Formula, typed
 from betaweight.errors import InputError
 from betaweight.expressions.grammar import parse, quote
-from betaweight.expressions.tree import Call, names_in
+from betaweight.expressions.tree import Call, Name, names_in
 from betaweight.fitting.analysed import from_matrix
 from betaweight.fitting.study import find_predictor, formula_of
 from betaweight.spec import OPTIONS, Spec
@@ -56,9 +56,10 @@ def model_specs(source: Source, spec: Spec) -> list[tuple[Spec, Formula]]:
             for option in _NAMING
         }
         changes["focus"] = spec.focus if spec.focus and _belongs(spec.focus, "focus", formula, formulas) else None
-        family = (each for each in formulas if each.outcome == formula.outcome)
-        others = [name for each in family for name in each.sources if name not in formula.sources]
-        if others and spec.missing == "pairwise":
+        family = [each for each in formulas if each.outcome == formula.outcome]
+        nodes = (node for each in family for name, node in each.nodes.items() if name not in formula.nodes)
+        others = [node.name if isinstance(node, Name) else typed(node) for node in nodes]
+        if spec.missing == "pairwise" and any({*each.sources} - {*formula.sources} for each in family):
             problem = "Models of one outcome share one sample, which pairwise deletion does not give. Use "
             raise InputError(problem + setting(missing="listwise") + ".", "missing")
         if spec.missing == "listwise" and not spec.matrix:

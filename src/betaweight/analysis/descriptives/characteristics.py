@@ -15,7 +15,7 @@ from betaweight.analysis.frames import numbers, records, texts
 from betaweight.core.arrays import Array, Sums, ratio
 from betaweight.core.distributions.normality import sample_skewness
 from betaweight.data.source import Variable
-from betaweight.design.cases import Cases, Coded
+from betaweight.design.cases import Cases, Coded, present, sources_of
 from betaweight.design.factors import level_names
 from betaweight.errors import Unavailable
 from betaweight.expressions.compute import Computed
@@ -47,12 +47,14 @@ def _distinct(values: Array, cases: Array, weight: Array) -> Array:
     return np.array([distinct, np.bincount(codes, cases, len(distinct)), np.bincount(codes, weight, len(distinct))])
 
 
-def count_values(group: str | None, complete: bool, sampled: bool, cases: Cases) -> Counted:
-    """If only `complete` cases are described, `missing` still counts those that were lost."""
+def count_values(group: str | None, needed: Sequence[Computed | str], sampled: bool, cases: Cases) -> Counted:
+    """Cases that lack a `needed` variable, whose columns are carried, are counted only in `missing`."""
     columns = {**cases.numbers, **{name: values[codes] for name, (values, codes) in cases.categories.items()}}
     frequency = np.ones(cases.count) if cases.frequency is None else cases.frequency
     weight = cases.weight if sampled and cases.weight is not None else frequency
-    kept = ~cases.incomplete() if complete else np.ones(cases.count, dtype=bool)
+    kept = np.ones(cases.count, dtype=bool)
+    for mask in present(needed, cases.carried, cases.count).values():
+        kept &= mask.to_numpy()
 
     def counts(values: Array, rows: Array | slice) -> Counts:
         values, cases = values[rows], frequency[rows]
@@ -166,8 +168,11 @@ def _of_analysis(analysis: Analysis) -> pl.DataFrame:
     categorical = list(_categories(analysis) | {name for name, each in variables.items() if each.levels})
     refuse_too_many(len(factors[group].levels) if group in factors else 1, data.sample.analysed_rows * len(hows))
     wide = passes.changed(variables=hows, categorical=frozenset(categorical), listwise=False, trusting=False)
-    step = partial(count_values, group, data.spec.missing == "listwise", bool(data.spec.sampling_weights))
-    return characteristics_table(wide.total(step), variables, categorical, group)
+    needed = list(passes.recipe.variables.values()) if data.spec.missing == "listwise" else []
+    step = partial(count_values, group, needed, bool(data.spec.sampling_weights))
+    return characteristics_table(
+        wide.changed(carried=tuple(sources_of(needed))).total(step), variables, categorical, group
+    )
 
 
 CHARACTERISTICS = Section(

@@ -104,7 +104,7 @@ class Overview:
         categorical = [name for name, each in known.items() if each.categorical or name in self._categorical]
         cases = self._cases(list(known), frozenset(categorical))
         characteristics.refuse_too_many(len(cases.categories[self.by].values) if self.by else 1, 0)
-        counted = characteristics.count_values(self.by, False, False, cases)
+        counted = characteristics.count_values(self.by, (), False, cases)
         return characteristics.characteristics_table(counted, known, categorical, self.by)
 
     def _numbers_cases(self, name: str) -> bool:

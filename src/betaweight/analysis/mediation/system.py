@@ -17,6 +17,7 @@ from betaweight.expressions.tree import names_in
 from betaweight.fitting.fit import Fit
 from betaweight.fitting.profile import Profile
 from betaweight.fitting.settings import chosen, level_point, settings
+from betaweight.prepare.plan import Plan
 from betaweight.wording.messages import Words, named, phrase, setting
 from betaweight.wording.words import listing
 
@@ -193,10 +194,15 @@ class System:
         return problem + "It needs a logistic model, as in R's mediation package."
 
     def _overlaps(self) -> Iterator[tuple[str, str]]:
-        sources = {name: set(names_in(node)) for name, node in self.data.formula.nodes.items()}
+        plan = (self.data.study.plan if self.data.passes else None) or Plan()
+        sources = {name: set(plan.columns_behind(names_in(node))) for name, node in self.data.formula.nodes.items()}
         del sources[self.outcome]  # a change score may be computed from the baseline
+        dummies = {
+            name for name, each in self.data.profile.items() if each.two_valued
+        }  # of one column, they may differ
         for name in (self.focus, *self.mediators):
-            yield from ((name, other) for other in sources if other != name and sources[other] == sources[name])
+            alike = (other for other in sources if other != name and sources[other] == sources[name])
+            yield from ((name, other) for other in alike if not {name, other} <= dummies)
             yield from ((name, other) for other in sources if sources[other] > sources[name] and other not in self._own)
 
     @property

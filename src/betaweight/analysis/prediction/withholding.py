@@ -36,7 +36,9 @@ def for_sharing(score: Score, fit: Fit) -> Score:
         design=replace(score.design, encodings=encodings),
         predictors=learned(score.predictors),
         with_outcome=learned(score.with_outcome),
-        ranges={name: (-_above(-low, high - low), _above(high, high - low)) for name, (low, high) in score.ranges.items()},
+        ranges={
+            name: (-_above(-low, high - low), _above(high, high - low)) for name, (low, high) in score.ranges.items()
+        },
         largest_reach=_above(score.largest_reach, score.largest_reach),
         missing_codes={name: codes for name, codes in score.missing_codes.items() if name in kept},
         # The study's notes can quote its cells, and its other options can name a sheet or a server.

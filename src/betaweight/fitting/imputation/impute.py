@@ -34,8 +34,6 @@ def impute(passes: Passes, group: bool, like: Design | None = None) -> AnalysedD
     refuse_if_empty(cases.tally, study)
     at = _one_row_each(np.searchsorted(rows, cases.row_numbers()), cases.frequency, frame.width, passes)
     frame, rows = frame[at], rows[at]
-    if frequency := passes.recipe.frequency:
-        frame = frame.with_columns(pl.lit(1.0).alias(frequency))
     behind = columns_behind(study, frame)
     # The outcomes go first, so that the first guess at each predictor already agrees with them.
     outcomes = [each.outcome for each in equations(study.formula)]
@@ -58,7 +56,7 @@ def impute(passes: Passes, group: bool, like: Design | None = None) -> AnalysedD
     set_aside = _redundant(sources, helpers)
     sources = [each for each in sources if each.name not in set_aside]
     unknown = [each for each in sources if each.gaps.any()]
-    recipe = replace(passes.recipe, where=None, excluded_rows=(), group={}, elsewhere=0, listwise=True)
+    recipe = replace(passes.recipe, where=None, excluded_rows=(), group={}, elsewhere=0, listwise=True, repeated=True)
 
     def completed(places: Iterable[Array]) -> Passes:
         filled = (each.filled(frame[each.name], own) for each, own in zip(unknown, places, strict=True))

@@ -62,16 +62,15 @@ def _copies(data: AnalysedData, stored: pl.DataFrame, m: int, path: str | Path) 
     original, rows = analysed_rows(Passes(passes.study, passes.recipe, held_rows(passes)))
     cells = stored[rows - 1].with_columns(pl.Series(_ROW, rows))
     frames, names = [original] * (m + 1), []
+    ones = [pl.lit(1.0).alias(data.frequency)] if imputed and data.frequency else []  # each case has a row of its own
     if imputed and imputed.origin.drawn:
-        if data.frequency in cells.columns:  # each case has a row of its own
-            cells = cells.with_columns(pl.lit(1.0).alias(str(data.frequency)))
         names = [name for name in imputed.origin.drawn.methods if name in cells.columns]
         frames = [original, *(analysed_rows(each.need_cases())[0] for each in imputed.each)]
     made = new_variables(data.study.plan, data.study.dataset) if data.study.plan else {}
     return [
         cells.with_columns(
             *(_as_stored(cells[name], original[name], frame[name]) for name in names), *as_saved(made, path, frame)
-        )
+        ).with_columns(ones)
         for frame in frames
     ]
 

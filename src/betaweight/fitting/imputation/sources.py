@@ -11,10 +11,11 @@ from betaweight.caching import cached_property
 from betaweight.core.arrays import Array
 from betaweight.design.cases import as_numbers
 from betaweight.errors import InputError
-from betaweight.expressions.tree import names_in
+from betaweight.expressions.grammar import NO_VALUE
+from betaweight.expressions.tree import Call, Node, names_in
 from betaweight.fitting.study import Study
 from betaweight.prepare.plan import Plan
-from betaweight.wording.messages import setting
+from betaweight.wording.messages import named, setting
 
 _TAIL_VALUES = 100
 
@@ -72,14 +73,35 @@ class Source:
 def columns_behind(study: Study, frame: pl.DataFrame) -> dict[str, tuple[str, ...]]:
     """For each variable of the analysis, the columns that are filled in order to fill it."""
     plan, whole = study.plan or Plan(), _imputed_whole(study, frame)
+    for name, node in study.formula.nodes.items():
+        if _asks_for_gaps(node) and any(np.isnan(as_numbers(frame[each])).any() for each in names_in(node)):
+            problem = f"{name} asks which values are missing, and after imputation none is. Define it with "
+            raise InputError(problem + named("compute") + ", which asks beforehand, and use its name.", "formula")
     return {name: tuple(plan.columns_behind(names_in(node), whole)) for name, node in study.formula.nodes.items()}
 
 
 def _imputed_whole(study: Study, frame: pl.DataFrame) -> list[str]:
-    """The computed variables that their inputs would not fill, as after recode(..., else = missing)."""
-    inputs = study.plan.inputs if study.plan else {}
+    """The computed variables that their inputs would not fill, as after recode(..., else = missing), and those
+    that give a gap a meaning of its own, as recode(x, missing = 0) does."""
+    plan = study.plan or Plan()
+    inputs, asking = plan.inputs, [name for name in plan.computed if _asks_for_gaps(plan.node(name))]
     gaps = {name: np.isnan(as_numbers(frame[name])) for made, own in inputs.items() for name in (made, *own)}
-    return [name for name, own in inputs.items() if (gaps[name] & ~np.any([gaps[each] for each in own], axis=0)).any()]
+    return asking + [
+        name for name, own in inputs.items() if (gaps[name] & ~np.any([gaps[each] for each in own], axis=0)).any()
+    ]
+
+
+def _asks_for_gaps(node: Node) -> bool:
+    if not isinstance(node, Call):
+        return False
+    olds = (
+        node.arguments[:1] if node.function == "==" else node.arguments if node.function in ("recode()", "list") else ()
+    )
+    return (
+        node.function in ("missing()", "count_missing()")
+        or NO_VALUE in olds
+        or any(map(_asks_for_gaps, node.arguments))
+    )
 
 
 def rebuilt(study: Study, frame: pl.DataFrame, sources: Collection[str]) -> pl.DataFrame:

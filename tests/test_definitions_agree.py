@@ -1,0 +1,78 @@
+"""A variable gives one answer whether it is a column, a definition or a transform in the formula."""
+
+import polars as pl
+import pytest
+from studies import STUDY, close
+
+import betaweight as bw
+
+A, C = pl.col("a_gaps"), pl.col("c_gaps")
+IMPUTE = {"missing": "impute", "imputations": 3}
+DESPITE_GAPS = {
+    "mean(a_gaps, c_gaps)": pl.mean_horizontal(A, C),
+    "count_missing(a_gaps, c_gaps)": A.is_null().cast(int) + C.is_null().cast(int),
+    "if(missing(a_gaps), 0, a_gaps)": A.fill_null(0),
+    "if(g == 'p', 0, a_gaps)": pl.when(pl.col("g") == "p").then(0).otherwise(A),
+}
+
+
+def same(one, other):
+    assert one.sample.n == other.sample.n
+    close(one.coefficients["b", "se"], other.coefficients["b", "se"])
+
+
+@pytest.mark.parametrize("typed", DESPITE_GAPS)
+def test_a_transform_that_has_a_value_keeps_its_case(typed):
+    data = STUDY.with_columns(v=DESPITE_GAPS[typed])
+    result = bw.regress(data, f"y ~ b + {typed}", focus="b")
+    same(result, bw.regress(data, "y ~ b + v"))
+    assert result.characteristics.filter(name="y")["n"].to_list() == [result.sample.n]
+    for ours, theirs in zip(*(bw.compare(data, ["y ~ b", f"y ~ {each}"]) for each in (typed, "v")), strict=True):
+        same(ours, theirs)
+
+
+@pytest.mark.parametrize(
+    ("typed", "column"),
+    [("if(missing(a_gaps), 0, a_gaps)", A.fill_null(0)), ("recode(a_gaps, missing = 0, else = 1)", A.is_not_null())],
+)
+def test_imputation_leaves_a_gap_the_meaning_that_it_was_given(typed, column):
+    same(
+        bw.regress(STUDY, "y ~ v + c_gaps", compute={"v": typed}, **IMPUTE),
+        bw.regress(STUDY.with_columns(v=column.cast(float)), "y ~ v + c_gaps", **IMPUTE),
+    )
+
+
+def test_a_formula_cannot_ask_for_gaps_that_are_imputed():
+    with pytest.raises(bw.InputError, match="after imputation none is"):
+        bw.regress(STUDY, "y ~ missing(a_gaps)", **IMPUTE)
+
+
+@pytest.mark.parametrize(
+    ("formula", "frequency"), [("y ~ a_gaps", "k"), ("y ~ a_gaps + f", "f"), ("y ~ a_gaps + k", "f")]
+)
+def test_an_imputed_row_counts_as_often_as_its_frequency(formula, frequency):
+    repeated = STUDY.select(pl.all().repeat_by("f").explode()).drop_nulls("f")
+    made = {"compute": "k = f + 0", **IMPUTE}
+    same(bw.regress(STUDY, formula, frequency=frequency, **made), bw.regress(repeated, formula, **made))
+
+
+@pytest.mark.parametrize("options", [{"frequency": "k", "compute": "k = f + 0"}, {"frequency": "f", "where": "f > 0"}])
+def test_a_missing_code_for_every_variable_spares_the_weight(options):
+    same(bw.regress(STUDY, "y ~ a", missing_code="*=2", **options), bw.regress(STUDY, "y ~ a", frequency="f"))
+
+
+@pytest.mark.parametrize("outcome", ["y", "half"])
+def test_a_dot_leaves_out_what_is_made_from_the_outcome(outcome):
+    result = bw.regress(STUDY["y", "a"], f"{outcome} ~ .", compute=["half = y / 2", "zy = z(y)", "square = a^2"])
+    assert result.coefficients["name"].to_list() == ["(Intercept)", "a", "square"]
+
+
+def test_a_computed_product_is_no_covariate_of_a_mediation():
+    made = {"compute": ["both = a * b", "isq = g == 'q'", "isr = g == 'r'"], "mediator": "c", "bootstrap": 100}
+    with pytest.raises(bw.InputError, match="both is computed from the same column as a"):
+        bw.regress(STUDY, "y ~ a + b + both", focus="a", **made)
+    dummies, factor = (
+        bw.regress(STUDY, "y ~ isq + isr", focus="isq", **made),
+        bw.regress(STUDY, "y ~ g", focus="g", **made),
+    )
+    close(dummies.mediation["effect"], factor.mediation.filter(level="q")["effect"])
