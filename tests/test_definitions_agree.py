@@ -1,6 +1,7 @@
 """A variable gives one answer whether it is a column, a definition or a transform in the formula."""
 
 import polars as pl
+import pyreadstat
 import pytest
 from studies import STUDY, close
 
@@ -76,3 +77,42 @@ def test_a_computed_product_is_no_covariate_of_a_mediation():
         bw.regress(STUDY, "y ~ g", focus="g", **made),
     )
     close(dummies.mediation["effect"], factor.mediation.filter(level="q")["effect"])
+
+
+@pytest.mark.parametrize(
+    ("codes", "options", "ends"),
+    [
+        ([1, 2, 3, 4, 5, 9], {}, (1, 5)),
+        ([-2, -1, 0, 1, 2, 3, 4, 5], {}, (0, 5)),
+        ([-2, 1, 5], {}, (1, 5)),
+        ([-9, -3, -2, -1, 1, 2, 3], {}, (-3, 3)),
+        ([1, 7, 97, 99], {"missing_code": "q*=97 to 99"}, (1, 7)),
+    ],
+)
+def test_a_label_that_is_no_step_does_not_stretch_a_scale(tmp_path, codes, options, ends):
+    data = pl.DataFrame({"y": [1.0, 3, 2, 5], "q1": [1.0, 1, 1, 3], "q2": [1.0, 3, 1, 1]})
+    labels = {code: f"Word {at}" for at, code in enumerate(codes)}
+    pyreadstat.write_sav(data, str(tmp_path / "items.sav"), variable_value_labels={"q1": labels, "q2": labels})
+    result = bw.regress(tmp_path / "items.sav", "y ~ k", scale="k = q1, -q2", **options)
+    assert result.scales["low", "high"].row(0) == ends
+
+
+@pytest.mark.parametrize("code", ["made=60 to 200", "ma*=60 to 200"])
+def test_a_new_variable_takes_missing_codes_as_a_column_does(code):
+    result = bw.regress(STUDY, "y ~ made", compute="made = a + 0", missing_code=code)
+    same(result, bw.regress(STUDY, "y ~ a", where="a < 60"))
+
+
+@pytest.mark.parametrize("design", [{"cluster": "unit"}, {"cluster": "unit", "strata": "g"}, {"strata": "unit"}])
+def test_nan_is_no_cluster_or_stratum(design):
+    data = STUDY.with_columns(unit=pl.when(pl.col("a") < 60).then(pl.int_range(pl.len()) % 5.0))
+    options = {"where": "unit >= 0 or a > 0", **design}
+    same(bw.regress(data.fill_null(float("nan")), "y ~ b", **options), bw.regress(data, "y ~ b", **options))
+
+
+def test_saved_imputations_keep_a_computed_design_and_an_odd_name(tmp_path):
+    data, formula = STUDY.rename({"a_gaps": "^a$"}), "y ~ `^a$` * b"
+    design = {"strata": "k", "where": "g != 'p'"}
+    result = bw.regress(data, formula, compute="k = z1 > 0", **design, **IMPUTE)
+    result.save_imputations(tmp_path / "stacked.csv")
+    same(result, bw.regress(tmp_path / "stacked.csv", formula, **design))

@@ -129,11 +129,11 @@ class Recipe:
         filtered = chunk.keep(self.passes_filter(chunk.columns, chunk.height, chunk.rows))
         weights = [name for name in (self.precision, self.frequency) if name]
         sources = sources_of(self.variables.values())
-        for name in (*sources, *weights, *sources_of(self.required)):
+        required = [*weights, *filter(None, (self.cluster, self.strata)), *self.required]
+        for name in (*sources, *sources_of(required)):
             if not self.trusting or name not in sources:
                 chunk.find_nan(name, missing=name not in self.made)
         zero_weight = sum(chunk.drop_weightless(name) for name in weights)
-        required = [*weights, *filter(None, (self.cluster, self.strata)), *self.required]
         valid = present([*self.variables.values(), *required], chunk.columns, chunk.height)
         missing = {name: chunk.height - int(mask.sum()) for name, mask in valid.items()}
         needed = list((valid if self.listwise else present(required, chunk.columns, chunk.height)).values())

@@ -28,7 +28,7 @@ def drawn_units(study: Study) -> pl.DataFrame:
 
 def _cells(names: dict[str, str], chunk: pl.DataFrame, _: int) -> pl.DataFrame:
     columns = pl.DataFrame([chunk.get_column(name).alias(role) for role, name in names.items()])
-    return columns.drop_nulls().group_by(list(names)).len().cast({"len": pl.Int64})
+    return columns.fill_nan(None).drop_nulls().group_by(list(names)).len().cast({"len": pl.Int64})
 
 
 def units_in(design: pl.DataFrame, strata: pl.Series) -> Array:

@@ -162,7 +162,7 @@ def _prepared(file: Source, plan: Plan) -> Source:
 
 
 def formula_of(source: Source, spec: Spec, plan: Plan | None = None) -> Formula:
-    """The columns that have another role are left out of `.`, as are items and all that shares a column with the outcome."""
+    """`.` leaves out the columns that have another role, items, and all that shares a column with the outcome."""
     spec = spec.for_columns(source.names)
     plan = plan or (read_plan(spec, source.names) if spec.prepares else Plan())
     names = [*source.names, *plan.inputs]

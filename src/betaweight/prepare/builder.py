@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import count, pairwise, takewhile
 
 import polars as pl
 
 from betaweight import limits
 from betaweight.data.cleaning.numerals import spelled
+from betaweight.data.cleaning.typed_codes import ranges_of
 from betaweight.data.source import Variable
 from betaweight.errors import InputError
 from betaweight.expressions.compute import DEFINING, compute
@@ -71,7 +72,9 @@ class Builder:
             self._steps.append((name, step))
             variable = replace(variable, name=name)
             if codes := plan.missing_codes.get(name):
-                self._steps.append((name, steps.WithoutCodes(name, tuple(_places(variable, codes)))))
+                ranges = [(code, code) for code in _places(variable, codes)]
+                ranges += [] if variable.levels else [each for code in codes for each in ranges_of(code)]
+                self._steps.append((name, steps.WithoutCodes(name, tuple(ranges))))
         if levels := plan.levels.get(name):
             labels = {code: names[0] for code, names in _spellings(variable).items()}
             self._steps.append((name, steps.Ranked(name, levels, _places(variable, levels), labels)))
@@ -290,7 +293,12 @@ def _answer_codes(item: Variable) -> list[float]:
     """The labelled codes that are answers. One such as 9 = Refused must not stretch a scale's range."""
     codes = (float(code) for code, label in item.value_labels.items() if item.ordered or not is_no_answer(label))
     valid = (code for code in codes if code not in item.missing_values)
-    return [code for code in valid if not any(low <= code <= high for low, high in item.missing_ranges)]
+    answers = [code for code in valid if not any(low <= code <= high for low, high in item.missing_ranges)]
+    # Whatever their labels say, neither 9 nor -1 is a step of 1, 2, 3, 4, 5. A scale that goes below 0 is symmetric.
+    steps = list(takewhile(answers.__contains__, count(1)))
+    high = steps[-1] if len(steps) > 2 else max(answers, default=0)
+    low = -high if -high in answers and -high - 1 not in answers else 0
+    return [code for code in answers if low <= code <= high]
 
 
 def rebuilt(plan: Plan, variables: Mapping[str, Variable], frame: pl.DataFrame) -> pl.DataFrame:

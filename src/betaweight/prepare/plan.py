@@ -102,13 +102,14 @@ def read_plan(spec: Spec, columns: Sequence[str]) -> Plan:
         with defining(name, "compute"):
             used = set(names_in(resolve(parse(text, "compute"), names, "compute")))
         inputs[name] = tuple(sorted(used, key=place.__getitem__))
-    codes = _grouped((name, code) for typed, code in spec.missing_code for name in _exactly(typed, inputs))
+    coded = (each for each in spec.missing_code if inputs and each[0] != "*")  # which stands for the file's columns
+    codes = _grouped((name, code) for typed, code in coded for name in matching(typed, names, "missing_code", inputs))
     plan = Plan(
         dict(spec.compute),
         scales,
         inputs,
         {name: _levels(texts) for name, texts in by_variable(spec.levels, names, "levels", inputs).items()},
-        {name: tuple(each) for name, each in codes.items()},
+        {name: tuple(each) for name, each in codes.items() if name in inputs},
         texts_of(spec, "label", names),
         texts_of(spec, "unit", names),
     )

@@ -2,7 +2,6 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +9,7 @@ import polars as pl
 
 from betaweight.core.arrays import Array
 from betaweight.data.cleaning.numerals import MARKERS
+from betaweight.data.cleaning.typed_codes import ranges_of
 from betaweight.data.execution import chunks
 from betaweight.data.source import Convention, Dataset, InMemory, Note, Source, Step, T, Variable, Wishes
 from betaweight.data.table import Held, frame_of
@@ -125,11 +125,12 @@ def _shrunk(inputs: Collection[str], frame: pl.DataFrame, _: int) -> pl.DataFram
 
 def _with_codes(variable: Variable, typed: Sequence[str]) -> Variable:
     """Without the labels of what the user declared missing, which would stretch a scale's range."""
-    missing: set[float | str] = {code.casefold() for code in typed}
-    for code in typed:
-        with suppress(ValueError):
-            missing.add(float(code))
-    labels = {code: label for code, label in variable.value_labels.items() if not {code, label.casefold()} & missing}
+    words, ranges = {code.casefold() for code in typed}, [each for code in typed for each in ranges_of(code)]
+
+    def is_missing(code: float | str) -> bool:
+        return code.casefold() in words if isinstance(code, str) else any(low <= code <= high for low, high in ranges)
+
+    labels = {code: text for code, text in variable.value_labels.items() if not (is_missing(code) or is_missing(text))}
     return variable if len(labels) == len(variable.value_labels) else replace(variable, value_labels=labels)
 
 

@@ -135,11 +135,14 @@ class Ranked:
 @dataclass(frozen=True)
 class WithoutCodes:
     name: str
-    codes: tuple[float, ...]
+    ranges: tuple[tuple[float, float], ...]
 
     def __call__(self, chunk: Chunk) -> pl.Series:
         values = chunk.columns[self.name]
-        return values.set(values.to_physical().cast(pl.Float64).is_in(self.codes), None)
+        codes = values.to_physical().cast(pl.Float64).to_numpy()
+        for low, high in self.ranges:
+            values = values.set(pl.Series((low <= codes) & (codes <= high)), None)
+        return values
 
 
 @dataclass(frozen=True)

@@ -173,7 +173,7 @@ class ImputationModel:
         if hows := {name: self.start.recipe.variables[name] for name in names if name not in single}:
             assert self.start.held is not None
             frame = self.start.held[0]
-            frame = pl.DataFrame([column.gather(taken.get(column.name, rows)) for column in frame.get_columns()])
+            frame = pl.DataFrame([column[taken.get(column.name, rows)] for column in frame.get_columns()])
             recipe = replace(self.start.recipe, variables=hows, listwise=False)
             made = recipe(rebuilt(self.start.study, frame, self.sources), known.row_numbers(rows))
             numbers, categories = {**numbers, **made.numbers}, {**categories, **made.categories}

@@ -15,7 +15,7 @@ from betaweight.fitting.analysed import AnalysedData
 from betaweight.fitting.imputation.imputed import ImputedData, analysed_rows
 from betaweight.fitting.imputation.stacked import held_rows
 from betaweight.fitting.passes import Passes
-from betaweight.prepare.saving import as_saved, new_variables
+from betaweight.prepare.saving import as_saved, new_columns, new_variables
 from betaweight.wording.messages import setting
 
 NUMBER = Variable("Imputation_", label="Imputation Number", value_labels={0: "Original data"}, format="F8.0")
@@ -37,6 +37,8 @@ def stacked_table(groups: Sequence[AnalysedData], path: str | Path) -> Table:
     copies = [copy for data in groups for copy in _numbered(_copies(data, stored, max(made), path))]
     if study.recipe.strata:
         rows = stored.with_columns(pl.Series(_ROW, np.arange(1, stored.height + 1)))
+        if study.plan:  # the design may be among the new variables
+            rows = rows.with_columns(pl.concat(new_columns(study.plan, study.dataset, path)[0]))
         others = rows.filter(~rows[_ROW].is_in(pl.concat(copy[_ROW] for copy in copies).implode()))
         copies += _numbered([others] * (max(made) + 1))
     frame = pl.concat(copies, how="diagonal_relaxed").sort(NUMBER.name, _ROW, maintain_order=True).drop(_ROW)
@@ -69,7 +71,8 @@ def _copies(data: AnalysedData, stored: pl.DataFrame, m: int, path: str | Path) 
     made = new_variables(data.study.plan, data.study.dataset) if data.study.plan else {}
     return [
         cells.with_columns(
-            *(_as_stored(cells[name], original[name], frame[name]) for name in names), *as_saved(made, path, frame)
+            *(_as_stored(cells[name], original[name], frame[name]).alias(name) for name in names),
+            *as_saved(made, path, frame),
         ).with_columns(ones)
         for frame in frames
     ]
@@ -77,7 +80,7 @@ def _copies(data: AnalysedData, stored: pl.DataFrame, m: int, path: str | Path) 
 
 def _as_stored(cells: pl.Series, before: pl.Series, after: pl.Series) -> pl.Series:
     """A gap gets the cell of a row that has its new value, so that it is spelt as the file spells it."""
-    old, new = as_numbers(before), as_numbers(after)
+    old, new, cells = as_numbers(before), as_numbers(after), cells.alias("cell")
     order, gaps = np.argsort(old), np.flatnonzero(np.isnan(old))
     rows = np.arange(len(old))
     rows[gaps] = order[np.minimum(np.searchsorted(old[order], new[gaps]), len(old) - 1)]
@@ -87,4 +90,4 @@ def _as_stored(cells: pl.Series, before: pl.Series, after: pl.Series) -> pl.Seri
     numbers = pl.Series(new, nan_to_null=True).set(~unseen, None)
     if not numbers.count():
         return cells.gather(rows).scatter(unseen.arg_true(), None)
-    return numbers.cast(cells.dtype).zip_with(unseen, cells.gather(rows)).alias(cells.name)
+    return numbers.cast(cells.dtype).zip_with(unseen, cells.gather(rows))

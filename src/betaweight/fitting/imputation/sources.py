@@ -50,7 +50,7 @@ class Source:
             return column.clone().scatter(np.flatnonzero(self.gaps), self.values[places])
         rows = np.arange(len(self.gaps))
         rows[self.gaps] = self.examples[places]
-        return column.gather(rows)
+        return column[rows]  # gather would take a name such as ^a$ for a pattern
 
     def with_tails(self) -> "Source":
         """With values past the observed ends, in the same decimals and never across zero, if it is a fine measure.
@@ -130,7 +130,7 @@ def source_of(study: Study, frame: pl.DataFrame, name: str, rng: np.random.Gener
         _refuse_many_levels(name, len(values), name in study.auxiliary, bool(gaps.any()))
         order = np.argsort(-counts, kind="stable")
     else:
-        scale = _as_modelled(study, name, frame[name].gather(observed[first]), values)
+        scale = _as_modelled(study, name, frame[name][observed[first]], values)
         order = np.argsort(scale)
     places = np.empty(len(numbers), dtype=np.intp)
     places[observed] = np.argsort(order)[found]
