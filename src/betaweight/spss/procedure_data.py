@@ -13,7 +13,7 @@ from betaweight.caching import cached_property
 from betaweight.core.arrays import Array
 from betaweight.data.source import Variable
 from betaweight.errors import InputError
-from betaweight.fitting.study import IMPUTATION_COLUMNS
+from betaweight.fitting.imputed_files import IMPUTATION_COLUMNS
 from betaweight.report.document import Block, Heading, Paragraph
 from betaweight.spss.session import Session
 from betaweight.spss.workspace import KEPT, ROW, Column, finite, in_order

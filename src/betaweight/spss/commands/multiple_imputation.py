@@ -13,7 +13,7 @@ from betaweight.data import Table
 from betaweight.errors import InputError
 from betaweight.expressions.grammar import quote
 from betaweight.fitting.imputation.saving import NUMBER, refuse_large_file
-from betaweight.fitting.study import imputation_column
+from betaweight.fitting.imputed_files import imputation_column
 from betaweight.report.document import Block, Paragraph
 from betaweight.report.document import Column as Header
 from betaweight.spec import Spec
