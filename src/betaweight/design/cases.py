@@ -121,7 +121,8 @@ class Recipe:
     made: frozenset[str] = frozenset()  # computed columns, in which NaN is undefined rather than missing
 
     def __call__(self, frame: pl.DataFrame, rows: RowNumbers) -> Cases:
-        columns = dict(zip(frame.columns, frame.get_columns(), strict=True))
+        # In a Series's own methods, Polars would read a name such as ^a$ as a pattern.
+        columns = {each.name: each.alias("cell") if each.name[:1] in "^*" else each for each in frame.get_columns()}
         for name in self.idle and self.idle.difference(self.carried, sources_of(self.variables.values())):
             columns.pop(name, None)
         chunk = _Chunk(columns, frame.height, rows)
