@@ -172,7 +172,7 @@ def test_the_focus_agrees_with_the_comparisons_under_other_options(options):
     assert (pairs["p_adjusted"] >= pairs["p"]).all()
     if not {"no_intercept", "sampling_weights"} & options.keys():  # which test other hypotheses
         assert focus["f"][0] == approx(by_term(result, "f")["a"])
-    assert "without the covariates" in result.text.long.lower()
+    assert "without any covariate" in result.text.long.lower()
     assert "Type III" in str(result)
 
 

@@ -169,6 +169,17 @@ def test_a_focus_coded_0_and_1_has_a_column_for_each_code():
     assert rows(table)["2"][2].startswith(f"{(treated['old'] == 2).sum()} (") and "Missing, n" not in rows(table)
 
 
+def test_a_paper_plots_no_conditional_slope_and_no_doubtful_turn():
+    figures = {each.name: each for each in paper(study(), "y ~ times + times^2 + a + b") if isinstance(each, Figure)}
+    assert [tick.get_text() for tick in figures["coefficients"].draw().axes[0].get_yticklabels()] == ["a", "b"]
+    assert not figures["interaction:times^2"].draw().axes[0].texts
+
+
+@pytest.mark.parametrize(("where", "is_unknown"), [("c > 0", False), ("gappy > 0", True)])
+def test_a_filter_on_a_variable_with_gaps_says_that_eligibility_was_unknown(where, is_unknown):
+    assert ("unknown eligibility" in bw.regress(study(), "y ~ a", where=where).text.long) == is_unknown
+
+
 def test_titles_are_in_title_case_and_figures_have_a_note():
     labels = {"label": {"y": "days of sick leave", "a": "log_pay"}, "unit": {"y": "per year"}}
     blocks = paper(study(), "y ~ a", focus="a", **labels)

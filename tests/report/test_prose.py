@@ -322,7 +322,7 @@ def test_a_significant_check_is_never_passed_over(data):
         is_clean = "no significant sign" in result.text.short
         tests = {each["name"]: each["p"] for each in result.to_dict()["checks"]}
         assert not is_clean or min(tests[name] for name in ("reset", "breusch_pagan", "shapiro_wilk")) >= 0.05
-        assert is_clean or re.search("Diagnostics pointed|significant but minor", result.text.short)
+        assert is_clean or re.search("Diagnostics pointed|tests? for .* significant", result.text.short)
 
 
 def test_the_order_of_rows_is_told_only_where_it_is_time(data):
@@ -330,7 +330,7 @@ def test_the_order_of_rows_is_told_only_where_it_is_time(data):
     assert "serial correlation" in bw.regress(drifting, "y ~ age + visit").text.short
     text = bw.regress(drifting, "y ~ age").text
     assert "serial" not in text.short + text.long
-    assert "if the rows run in time or in groups" in text.long
+    assert "neighbouring rows, Durbin–Watson" in text.long
     assert "Durbin" not in bw.regress(data, "recovery ~ age").text.long
 
 
@@ -385,7 +385,7 @@ def test_a_matrix_has_no_residuals_or_units(tmp_path):
     path = tmp_path / "matrix.csv"
     path.write_text("variable,score,hope,worry\nscore,1,,\nhope,.5,1,\nworry,-.4,-.2,1\nn,150,150,150\n")
     _, short, long = texts(bw.regress(path, "score ~ hope + worry", matrix=True))
-    assert "could not be checked" in short and "no significant evidence" not in long and "mean of" not in long
+    assert "could not be checked" in short and "no significant sign" not in long and "mean of" not in long
     assert "0.44 standard deviations higher for each additional standard deviation of hope" in long
 
 
@@ -393,9 +393,10 @@ def test_the_checks_agree_with_the_findings(data):
     result = bw.regress(data, "fanned ~ support + stress")
     assert {"unequal_variance", "non_normal"} <= {finding.code for finding in result.findings}
     assert "unequal variance" in saying(result.text.short, "Diagnostics pointed to")
-    assert "may be wrong" in saying(result.text.long, "spread of the residuals")
-    assert not re.search("unequal variance|non-normality", saying(result.text.long, "no significant evidence"))
-    assert "robust standard errors allow for" in bw.regress(data, "fanned ~ support + stress", se="hc3").text.long
+    assert "errors do not allow for" in result.text.long and "no significant sign" not in result.text.long
+    spread = next(each for each in result.to_dict()["checks"] if each["name"] == "breusch_pagan")
+    assert f"Breusch–Pagan χ²(2) = {spread['statistic']:.2f}" in saying(result.text.long, "The tests gave")
+    assert "standard errors allow for" in bw.regress(data, "fanned ~ support + stress", se="hc3").text.long
 
 
 def test_bootstrap_hypotheses_and_corrections(data):

@@ -14,7 +14,8 @@ from betaweight.report.context import Context
 from betaweight.report.document import Block, Callout, Document, Figure, Heading, Paragraph, Table, join, plain, rich
 from betaweight.report.entries import Chapter
 from betaweight.report.parts import Part, blocks_of, parts, shared_parts
-from betaweight.report.sentences import titled
+from betaweight.report.phrasing import titled
+from betaweight.report.prose.facts import section_of
 from betaweight.report.tables.notes import outcome_label
 from betaweight.report.tables.summary import finding_blocks
 from betaweight.wording.messages import named, setting
@@ -173,14 +174,9 @@ def _held_back(analysis: Analysis) -> list[str]:
     shown = analysis.spec.show
     asked = _CHECKS if "checks" in shown else ("flagged",) if "cases" in shown else ()
     # The equations of a mediation include the outcome's.
-    twice = ["coefficients"] if analysis.spec.mediator and not analysis.error and _has_equations(analysis) else []
+    is_single = analysis.spec.mediator and not analysis.error and len(analysis.models) == 1
+    twice = ["coefficients"] if is_single and section_of(Context(analysis), "mediation") is not None else []
     return [*_DETAILS, *twice, *(key for key in _CHECKS if key not in asked)]
-
-
-def _has_equations(analysis: Analysis) -> bool:
-    from betaweight.report.prose.mediation import has_mediation
-
-    return len(analysis.models) == 1 and has_mediation(Context(analysis))
 
 
 def _chapters(built: Sequence[tuple[Part, list[Block]]], level: int) -> Iterator[Block]:
@@ -258,10 +254,6 @@ def _beyond_the_table(analysis: Analysis, in_file: bool) -> Iterator[Block]:
         yield from () if part.key in told else part.blocks()
 
 
-def _in_detail(analysis: Analysis) -> Analysis:
-    return analysis.asking(analysis.new_cases, show=(*analysis.spec.show, "details"))
-
-
 def _grouped(context: Context, analyses: Sequence[Analysis], level: int) -> Iterator[Block]:
     """The groups side by side, then each one. Of very many, a file has the later ones without plots."""
     yield from _side_by_side(context, analyses, "groups", level)
@@ -270,7 +262,8 @@ def _grouped(context: Context, analyses: Sequence[Analysis], level: int) -> Iter
         with progress.part_of("Groups", done / len(shown)):
             yield Heading(Context(analysis).group, level)
             whole = context.full and done < _IN_FULL and not analysis.error
-            own = _in_detail(analysis) if context.full and not whole else analysis
+            shown_too = (*analysis.spec.show, "details")
+            own = analysis.asking(analysis.new_cases, show=shown_too) if context.full and not whole else analysis
             yield from analysis_blocks(own, whole, level + whole, (*_ONCE, *(["variables"] if done else [])))
     progress.report("Groups", 1)
     if len(analyses) > min(len(shown), _IN_FULL):

@@ -63,10 +63,6 @@ def reproduce(context: Context) -> Iterable[Block]:
     return reproduction(context.analysis)
 
 
-def _has_terms(context: Context) -> bool:
-    return any(each.terms for each in context.analysis.models)
-
-
 def _has(capability: Capability) -> Callable[[Context], bool]:
     return lambda context: has_slopes(context) and context.fit.has(capability)
 
@@ -75,18 +71,16 @@ def _has_blocks(context: Context) -> bool:
     return len(of_blocks(context)) > 1 and bool(context.full or context.spec.focus)
 
 
-def _has_steps(context: Context) -> bool:
-    return len(context.analysis.models) > 1 or context.spec.steps
-
-
 _ALWAYS = (
     Entry("summary", "The result", Chapter.SUMMARY, summary.answer, heading=""),
     Entry("equation", "The equation", Chapter.SUMMARY, summary.equation, heading=""),
     Entry("findings", "Findings", Chapter.SUMMARY, summary.findings),
     Entry("sample", "Cases", Chapter.SAMPLE, sample.account, heading=""),
     Entry("variables", "Variables", Chapter.SAMPLE, sample.variables, heading=""),
-    Entry("fit", "Fit", Chapter.MODEL, fit.summary, _has_terms),
-    Entry("change", "Change", Chapter.MODEL, fit.change, _has_steps, heading="Fit"),
+    Entry("fit", "Fit", Chapter.MODEL, fit.summary, lambda each: any(model.terms for model in each.analysis.models)),
+    Entry(
+        "change", "Change", Chapter.MODEL, fit.change, lambda each: each.analysis.models[1:] or each.spec.steps, "Fit"
+    ),
     Entry("anova", "Analysis of variance", Chapter.MODEL, fit.anova, _has(Capability.SUMS_OF_SQUARES), heading="Fit"),
     Entry("models", "Side by side", Chapter.MODEL, sides.blocks, _has_blocks, heading="Coefficients"),
     Entry("coefficients", "Coefficients", Chapter.MODEL, coefficients.coefficients),

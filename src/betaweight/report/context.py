@@ -140,6 +140,10 @@ class Context:
         """Of a split analysis, as in "sex = Male"."""
         return ", ".join(f"{name} = {level}" for name, level in (self.analysis.group or {}).items())
 
+    @property
+    def is_one_of_several(self) -> bool:
+        return bool(self.analysis.group or self.analysis.siblings)
+
     def in_group(self, title: Text) -> Text:
         return [title, f" ({self.group})"] if self.group else title
 

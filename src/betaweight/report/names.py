@@ -125,6 +125,17 @@ class Names:
         month = _MONTHS.split()[day.month - 1] if day else ""
         return f"{month} {day.day}, {day.year}" if day else self._labels.value(name, value, precision)
 
+    def goes_by_name(self, name: str) -> bool:
+        """Whether its label is too long for a text to repeat."""
+        phrase, label = self._phrases.get(name), self._labels.bare(name)
+        if not phrase or label == name or self._is_in_label(name):
+            return False
+        return len(phrase.short) > _REPEATABLE / (1 + (phrase.is_quoted or shouts(label)))
+
+    def _is_in_label(self, name: str) -> bool:
+        """As SEX is in RESPONDENTS SEX."""
+        return shouts(self._labels.bare(name)) and name.lower() in self._phrases[name].short.split()
+
     def _noun(self, name: str, full: bool) -> str:
         if found := self.transform(name):
             return f"{_FUNCTIONS[found[0]]} {self._noun(found[1], full)}"
@@ -132,10 +143,9 @@ class Names:
             return self._labels.variable(name)
         phrase, has_label = self._phrases[name], self._labels.bare(name) != name
         if has_label and self._introduced and name in self._data.formula.sources:
-            shouted = shouts(self._labels.bare(name))
-            if shouted and name.lower() in phrase.short.split():  # SEX, labelled RESPONDENTS SEX
+            if self._is_in_label(name):
                 return name.lower()
-            if len(phrase.short) > _REPEATABLE / (1 + (phrase.is_quoted or shouted)):
+            if self.goes_by_name(name):
                 return _MENTION.format(phrase.full, name)
             stem, unit, _ = phrase.short.partition(" (in ")  # "income (in USD 1,000)"
             if unit and sum(each.short.startswith(stem) for each in self._phrases.values()) == 1:

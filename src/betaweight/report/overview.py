@@ -65,7 +65,7 @@ def _statistics(overview: "Overview", variables: list[dict[str, Any]]) -> Iterat
     label = labels.__getitem__
     if overview.spec.scale:
         yield scales.reliability_table(overview.reliabilities.scales.to_dicts(), label, overview.spec.level)
-        yield scales.item_table(overview.reliabilities.items.to_dicts(), label, label)
+        yield scales.item_table(overview.reliabilities.items.to_dicts(), label)
     if overview.characterises and (records := overview.characteristics.to_dicts()):
         notes = ["The figures are not weighted."] if overview.table.weight else []
         yield characteristics.characteristics_table(records, overview.by, label, notes)

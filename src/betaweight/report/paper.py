@@ -52,7 +52,7 @@ _SHOWS = {
     "plot:means:{focus}": "the adjusted means",
     "plot:means": "the means with their intervals",
     "plot:interaction": "the predicted means",
-    "plot:johnson_neyman": "the regions of significance",
+    "plot:johnson_neyman": "the slope across the moderator",
     "plot:paths": "the paths",
     "plot:indirect_effect": "the indirect effect across the moderator",
     "plot:calibration": "the calibration",

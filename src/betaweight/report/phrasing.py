@@ -4,8 +4,10 @@ Only capitals change, and a unit or a scale's anchors move. A label that is no n
 """
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
+from betaweight.report.document import Text, spans
 from betaweight.report.sentences import quoted
 
 # The patterns are compiled on first use, as data without labels never need them.
@@ -22,6 +24,8 @@ _CLAUSE = (
     r"|will|ever|if|i|i'm|my|we|you|r|please) |.*(\?|[,;:] |[.!]$| (is|are|you|your|should)\b)"
 )
 _ASIDE = r" \([^()]*\)"
+_MINOR = "an|and|as|at|but|by|for|if|in|nor|of|off|on|or|per|so|the|to|up|via|vs|yet"
+_TITLE_WORD = rf"\([^()]*\)|(?<![^\s“-])(?!(?:{_MINOR})\b)([a-z]{{2,}}(?:['’]s)?)(?![^\s,:?”-])"
 _WORD = r"[^\W_]+(?:['’][^\W_]+)?"
 
 # In a label that is all capitals, a word of up to three letters is taken for an acronym unless it is one of these.
@@ -90,6 +94,17 @@ def shouts(label: str) -> bool:
 
 def sentence_case(label: str) -> str:
     return label[0] + _calmed(label)[1:] if shouts(label) else label
+
+
+def titled(title: Text) -> Text:
+    """In APA's title case. Words in brackets, and a name such as log_pay, pH or bmi, keep their spelling."""
+
+    def cased(word: re.Match[str]) -> str:
+        return word[0].capitalize() if word[1] and (len(word[1]) > 3 or word[1] in _SHORT_WORDS) else word[0]
+
+    if isinstance(title, str):
+        return re.sub(_TITLE_WORD, cased, title)
+    return [replace(each, text=re.sub(_TITLE_WORD, cased, each.text)) for each in spans(title)]
 
 
 def level_phrase(level: str, shouted: bool) -> str:

@@ -15,6 +15,11 @@ class Question(StrEnum):
     SCORE = "score"
 
 
+def is_anova(context: Context) -> bool:
+    """Whether this is a paper whose tables are of means and F tests, with no coefficient."""
+    return context.paper and not context.is_one_of_several and question_of(context) is Question.GROUPS
+
+
 def question_of(context: Context) -> Question:
     spec, focus, factors = context.spec, context.data.focus, context.design.factors.keys()
     if spec.mediator:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 
 from betaweight.report.document import Spans, Text, join, plain, rich, spans
 from betaweight.spec import Spec
@@ -11,8 +10,6 @@ from betaweight.wording.numbers import format_limit, format_number
 from betaweight.wording.words import number_word, separators
 
 _PLAIN_WORD = re.compile(r"[^\W\d_]{2,}(?=[ ,'’-])")
-_MINOR = "an|and|as|at|but|by|for|if|in|nor|of|off|on|or|per|so|the|to|up|via|vs|yet"
-_TITLE_WORD = re.compile(rf"\([^()]*\)|(?<![^\s“-])(?!(?:{_MINOR})\b)([a-z]{{2,}}(?:['’]s)?)(?![^\s,:?”-])")
 
 
 def sentence(*parts: Text) -> Spans:
@@ -22,12 +19,6 @@ def sentence(*parts: Text) -> Spans:
     if not word or not word[0].islower():
         return whole
     return spans([replace(whole[0], text=whole[0].text[0].upper() + whole[0].text[1:]), whole[1:]])
-
-
-def titled(title: Text) -> Text:
-    """In APA's title case. A unit or a group in brackets, and a name such as log_pay or pH, keep their spelling."""
-    cased = partial(_TITLE_WORD.sub, lambda word: word[0].capitalize() if word[1] else word[0])
-    return cased(title) if isinstance(title, str) else [replace(each, text=cased(each.text)) for each in spans(title)]
 
 
 def paragraph(sentences: Iterable[Text]) -> Spans:

@@ -18,7 +18,7 @@ from betaweight.report.question import Question, question_of
 _TITLE = "Calibration in the New Cases"
 _READING = (
     "The dashed line marks perfect predictions. The solid line is the calibration line, and the diamonds are the "
-    "means of equal groups of cases."
+    "means of up to ten groups of equal size, formed by predicted value."
 )
 
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from betaweight.analysis.diagnostics.plotted_cases import plotted_cases
 from betaweight.analysis.effects import moderation
@@ -25,6 +24,7 @@ from betaweight.report.plots.readings import about_cases, confidence, figure, la
 from betaweight.report.plots.scales import Scale, categories, spanning
 from betaweight.report.plots.sheet import Sheet
 from betaweight.report.plots.style import BLUE, DASHED, DOTTED, INK, SERIES, SMALL
+from betaweight.report.prose.facts import records_of
 from betaweight.report.tables.effects import held_note
 from betaweight.wording.numbers import MINUS
 
@@ -72,10 +72,10 @@ def spline_figures(context: Context) -> Iterator[Figure]:
 
 def curve_figure(context: Context, name: str, key: str) -> Figure:
     shape = "curve" if moderation.is_curved(context.fit, name) else "line"
-    turn = "A dotted line marks the turning point of a quadratic curve, if it lies within the data."
+    has_turn = _turns(context, name) if context.paper else shape == "curve" and name not in context.design.knots
     reading = [
         f"The {shape} is the model's prediction, with its {confidence(context)} band.",
-        turn if shape == "curve" and name not in context.design.knots else "",
+        "Any dotted line marks the turning point of a clearly curved quadratic." if has_turn else "",
         held_note(context, [name]),
         f"Each dot is the {shape} plus that case's residual (a partial residual).",
         about_cases(context),
@@ -191,12 +191,19 @@ def _interaction(context: Context, names: tuple[str, ...]) -> Sheet:
     return plot.finish(marks)
 
 
+def _turns(context: Context, name: str) -> list[dict[str, Any]]:
+    """Within the data. A curve that may be a straight line is not shown to have one."""
+    tests = (row["p"] for row in records_of(context, "linearity") if row["predictor"] == name and row["p"])
+    turns = context.analysis.table("turning_points").filter("inside", predictor=name)
+    return turns.to_dicts() if all(map(context.significant, tests)) else []
+
+
 def curve_sheet(context: Context, name: str) -> Sheet:
     plotted, at = plotted_cases(context.fit), _along(context, name, 4 * _POINTS)
     found = predicted_at(context.fit, ({name: value} for value in at)).columns()
     x = plotted.values[name].to_numpy()
     y = np.interp(x, at, found["b"]) + statistic_of(context, "residual")
-    turns = context.analysis.table("turning_points").filter((pl.col("predictor") == name) & pl.col("inside")).to_dicts()
+    turns = _turns(context, name)
     adjusted = ", adjusted" if held_note(context, [name]) else ""
     up = spanning(context.labels.outcome + adjusted, y, found["b"], found["ci_low"], found["ci_high"])
     across = spanning(context.labels.variable(name), at[[0, -1]] if _is_groups(context, name) else at, pad=0.03)

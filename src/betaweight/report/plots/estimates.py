@@ -14,12 +14,12 @@ from betaweight.report.plots.charts import intervals
 from betaweight.report.plots.readings import about_zero, confidence, ends_only, figure, largest, only
 from betaweight.report.plots.sheet import Sheet
 from betaweight.report.plots.style import END_ROWS, MOST_ROWS
-from betaweight.report.tables.effects import held_note, means_word
+from betaweight.report.tables.effects import held_note, means_word, ratio_fields, unlogged_label
 from betaweight.wording.numbers import format_number
 
 
 def coefficient_figures(context: Context) -> Iterator[Figure]:
-    if not set(context.fit.names[context.fit.intercept :]) - context.design.spline_columns:
+    if not set(context.fit.names[context.fit.intercept :]) - _unread(context):
         return
     bars = rich(
         "Each bar is the {} interval of *B* on that scale. A dot is filled if its interval excludes zero.",
@@ -29,10 +29,18 @@ def coefficient_figures(context: Context) -> Iterator[Figure]:
         "Each dot is the difference in the outcome, in standard deviations, that goes with one standard deviation "
         "of the predictor when the others are held constant.",
         "A perfect fit has no intervals." if context.perfect else "" if context.spec.penalised else bars,
-        about_zero(context, "coefficient"),
+        "Curves and products are left out." if _unread(context) else "",
+        "" if context.paper else about_zero(context, "coefficient"),
         only(MOST_ROWS, len(context.fit.slopes), "coefficients, those that add most to the fit"),
     ]
     yield figure("coefficients", "Standardized Coefficients", reading, _coefficients, context)
+
+
+def _unread(context: Context) -> set[str]:
+    """The coefficients that are no predictor's slope: a spline's and, in a paper, those of products and their parts."""
+    design, requires = context.design, context.formula.requires
+    terms = {each for term in context.fit.terms if requires[term] and context.paper for each in (term, *requires[term])}
+    return {*design.spline_columns, *(design.names[column] for column in design.columns_in(terms))}
 
 
 def mean_figures(context: Context) -> Iterator[Figure]:
@@ -45,8 +53,15 @@ def mean_figures(context: Context) -> Iterator[Figure]:
             "" if context.paper else "The overlap of two intervals is not a test of their difference.",
             ends_only(len(design.factors[name].levels), "levels, those with the highest and lowest means"),
         ]
-        title = f"{means_word(context)} of {context.labels.outcome} by {context.labels.variable(name)}"
+        title = "{}s of {} by {}".format(*_plotted(context)[1:], context.labels.variable(name))
         yield figure(f"means:{name}", title, reading, _means, context, name)
+
+
+def _plotted(context: Context) -> tuple[str, str, str]:
+    """Which means: their fields' prefix, their name and the outcome. A paper's text has geometric means of a log."""
+    if context.paper and ratio_fields(context):
+        return "geometric_", means_word(context)[:-1].replace("Mean", "Geometric Mean"), unlogged_label(context)
+    return "", means_word(context)[:-1], context.labels.outcome
 
 
 def _columns(table: pl.DataFrame, *names: str) -> list[Array]:
@@ -54,7 +69,7 @@ def _columns(table: pl.DataFrame, *names: str) -> list[Array]:
 
 
 def _coefficients(context: Context) -> Sheet:
-    table = plot_lines.standardized(context.fit).filter(~pl.col("name").is_in(list(context.design.spline_columns)))
+    table = plot_lines.standardized(context.fit).filter(~pl.col("name").is_in(list(_unread(context))))
     table = table[largest(table["part"].abs().to_numpy(), MOST_ROWS)]
     beta, low, high = _columns(table, "beta", "ci_low", "ci_high")
     names, texts = (
@@ -70,14 +85,12 @@ def _means(context: Context, name: str) -> Sheet:
     if len(table) > MOST_ROWS:
         table = table.sort("mean", descending=True, nulls_last=True).head(max(table["mean"].count(), MOST_ROWS))
         table = pl.concat([table.head(END_ROWS), table.clear(1), table.tail(END_ROWS)])
-    mean, low, high = _columns(table, "mean", "ci_low", "ci_high")
+    kind, word, outcome = _plotted(context)
+    mean, low, high = _columns(table, f"{kind}mean", f"{kind}ci_low", f"{kind}ci_high")
     decimals = shared_decimals((high - low) / 2 if np.isfinite(high).any() else mean)
     texts = [
         format_number(value, "number", decimals) or ("not estimable" if level is not None else "")
-        for level, value in table.select("level", "mean").rows()
+        for level, value in table.select("level", f"{kind}mean").rows()
     ]
-    names, axis = (
-        table["level"].fill_null("…").to_list(),
-        f"{means_word(context).capitalize()[:-1]} of {context.labels.outcome}",
-    )
+    names, axis = table["level"].fill_null("…").to_list(), f"{word.capitalize()} of {outcome}"
     return intervals(names, axis, (mean, low, high), texts=texts, header="Mean", title=context.labels.variable(name))

@@ -7,7 +7,7 @@ import numpy as np
 from betaweight.design.design import INTERCEPT
 from betaweight.report.context import Context
 from betaweight.report.document import Figure, Interval
-from betaweight.report.numbers import interval_ends, shared_decimals
+from betaweight.report.numbers import format_interval, shared_decimals
 from betaweight.report.plots.charts import rows
 from betaweight.report.plots.readings import confidence, figure, only
 from betaweight.report.plots.scales import spanning
@@ -57,17 +57,14 @@ def _forest(lines: Sequence[Line], raw: bool) -> Sheet:
     told = told if in_units else (b, low, high)
     intervals = [Interval(*ends) for ends in zip(told[1].tolist(), told[2].tolist(), strict=True)]
     decimals = shared_decimals(intervals) if in_units else 2
-    values = [
-        format_number(value, decimals=decimals)
-        + (f" ({', '.join(interval_ends(ends, decimals=decimals))})" if np.isfinite(limit) else "")
-        for value, limit, ends in zip(told[0], low, intervals, strict=True)
-    ]
+    limits = (format_interval(each.low, each.high, decimals=decimals) for each in intervals)
+    values = [f"{format_number(b, decimals=decimals)} {ends}".strip() for b, ends in zip(told[0], limits, strict=True)]
     one_name, one_term = (len({each[key] for each in records}) == 1 for key in ("name", "term"))
     labels = [_label(name, side, one_name, one_term) for name, side in lines]
     axis = f"Difference in {context.labels.outcome} (B)" if raw else "Standardized coefficient (β)"
     axis = "B, on a standardized scale that the groups share" if in_units and not raw else axis
     title = context.short_labels.coefficient(lines[0][0]) if one_name else context.labels.term(records[0]["term"])
-    header = f"{'B' if in_units else 'β'} ({format_level(context.spec.level)} CI)"
+    header = f"{'B' if in_units else 'β'} [{format_level(context.spec.level)} CI]"
     plot = rows(labels, spanning(axis, b, low, high, 0), values, header, title=title if one_term else "")
     plot.panel.plumb("zero", 0)
     headings = list(dict.fromkeys(side.heading for _, side in lines))

@@ -31,6 +31,8 @@ from betaweight.report.prose.mediation import (
     focus_step,
     has_mediation,
 )
+from betaweight.report.prose.phrases import held_typical
+from betaweight.report.sentences import sentence
 from betaweight.wording.numbers import format_number
 from betaweight.wording.words import listing
 
@@ -62,7 +64,7 @@ def _arrows(system: System) -> list[tuple[str, str]]:
 
 def _reading(context: Context) -> list[Text]:
     system = system_of(context.fit)
-    varies = any(system.degrees(*pair) for pair in _arrows(system))
+    varied = list(dict.fromkeys(name for pair in _arrows(system) for name in system.degrees(*pair)))
     moderators = _moderators(system)
     stepped = [
         context.labels.per_step(name)
@@ -77,8 +79,8 @@ def _reading(context: Context) -> list[Text]:
         if system.direct
         else "",
         basis(context) if system.focus in context.design.factors else "",
-        "A slope that varies is given at the means of what it varies with." if varies else "",
-        "A dashed arrow has the coefficient of its moderator's product." if _boxed(system) else "",
+        sentence(held_typical(context, varied), "each solid arrow gives the slope of its path") if varied else "",
+        "A dashed arrow gives the interaction of its moderator with the path that it meets." if _boxed(system) else "",
         "A line that starts with × has the coefficient of a product."
         if system.natural or moderators != _boxed(system)
         else "",

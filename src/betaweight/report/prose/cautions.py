@@ -12,6 +12,7 @@ from betaweight.report.sentences import in_series, percent, sentence
 from betaweight.wording.numbers import format_number
 from betaweight.wording.words import plural, spelled
 
+CODES = ("collinearity", "binary_outcome", "floor_ceiling", "suspicious_code", "small_sample", "few_clusters")
 _VARIANTS = {
     "hc3": "HC3 standard errors",
     "bootstrap": "bootstrap intervals",
@@ -62,10 +63,8 @@ def suppression(context: Context) -> Iterator[Text]:
 def limitations(context: Context) -> Iterator[Text]:
     findings = findings_by_code(context)
     if "binary_outcome" in findings:
-        yield sentence(
-            "as the outcome took only two values, this is in effect a linear probability model, ",
-            "whose residuals cannot be normal or of equal variance",
-        )
+        claim = "as the outcome took only two values, this is in effect a linear probability model"
+        yield sentence(claim, ", whose residuals cannot be normal or of equal variance")
     if "floor_ceiling" in findings:
         yield from _pile_up(context)
     if names := [context.names(name) for each in findings.get("suspicious_code", ()) for name in each.about]:

@@ -7,10 +7,11 @@ from betaweight.analysis.diagnostics.case_statistics import flagging
 from betaweight.analysis.diagnostics.checks import Check, check_results
 from betaweight.analysis.finding import Finding
 from betaweight.report.context import Context
-from betaweight.report.document import Spans, Text, spans, stat
+from betaweight.report.document import Text
 from betaweight.report.numbers import f_text, format_p, format_test, statement
 from betaweight.report.prose import cautions
-from betaweight.report.prose.facts import bootstrap_rows, effects_of, findings_by_code, terms_by_name
+from betaweight.report.prose.facts import effects_of, findings_by_code, findings_of, terms_by_name
+from betaweight.report.prose.mediation import equations_of, has_mediation
 from betaweight.report.prose.phrases import term_list
 from betaweight.report.prose.references import cite
 from betaweight.report.sentences import clauses, in_series, sentence, series
@@ -33,14 +34,14 @@ _METHODS = {
     "outlier": ("a Bonferroni test for outliers", None),
 }
 _PROBLEM_NAMES = {
-    "nonlinearity": "nonlinearity{}",
+    "nonlinearity": "{curve}{}",
     "unequal_variance": "unequal variance",
     "non_normal": "non-normal residuals",
-    "outlier": "an outlier",
+    "outlier": "at least one outlier",
     "autocorrelation": "serial correlation",
     "missed_interaction": "an interaction{} that the model lacks",
     "repeated_cases": "rows that may not be independent",
-    "influential": "influential cases",
+    "influential": "{cases} with a large influence on a coefficient",
     "collinearity": "strong collinearity",
     "binary_outcome": "an outcome with only two values",
     "floor_ceiling": "many cases at one end of the scale",
@@ -74,23 +75,30 @@ def brief_checks(context: Context) -> Iterator[Text]:
     """One sentence for each equation, which names every problem that bears on the numbers."""
     if not _is_checked(context):
         return
-    found = _problems(context, [each for own in findings_by_code(context).values() for each in own])
-    where = f"in the equation of {context.names.outcome}, " if context.spec.mediator else ""
-    if not context.has_cases:
-        yield sentence("the residuals could not be checked", found and f"; diagnostics pointed to {found}")
-    else:
-        claims = filter(None, (found and f"diagnostics pointed to {found}", _unflagged(context, found)))
-        yield from (sentence("" if at else where, claim) for at, claim in enumerate(claims))
+    yield from _diagnosis(context, findings_of(context), named=bool(context.spec.mediator))
     yield from (*_mediators(context), *cautions.robustness(context))
 
 
-def _unflagged(context: Context, found: str) -> str:
+def _diagnosis(context: Context, findings: Sequence[Finding], named: bool) -> Iterator[Text]:
     """A test can be significant without raising a finding, and a reader must not take it to have passed."""
-    tests = {_CHECKS[key]: check.p for key, check in _judged(context).items()}
-    rest = {noun: p for (code, noun), p in tests.items() if code not in findings_by_code(context)}
+    problems, codes = _problems(context, findings), {each.code for each in findings}
+    judged = _judged(context, findings)
+    rest = {_sought(context, key): check.p for key, check in judged.items() if _CHECKS[key][0] not in codes}
+    claims = [] if context.has_cases else ["the residuals could not be checked"]
+    claims += [f"diagnostics pointed to {problems}"] if problems else []
     if slight := [noun for noun, p in rest.items() if context.significant(p)]:
-        return f"the residuals {'also ' if found else ''}showed significant but minor signs of {in_series(slight)}"
-    return f"the residuals showed no significant sign of {in_series(rest, 'or')}" if rest and not found else ""
+        subject = f"the {plural(len(slight), 'test')} for {in_series(slight)} {plural(len(slight), 'was', 'were')}"
+        claims.append(f"{subject} {'also ' if problems else ''}significant")
+    elif rest and not problems:
+        claims.append(f"the residuals showed no significant sign of {in_series(rest, 'or')}")
+    where = f"in the equation of {context.names.outcome}, " if named else ""
+    yield from (sentence("" if at else where, claim) for at, claim in enumerate(claims))
+
+
+def _sought(context: Context, key: str) -> str:
+    """With no number in the model, nothing can bend."""
+    is_additive = key == "reset" and context.design.factors.keys() >= {*context.predictors()}
+    return "omitted interactions" if is_additive else _CHECKS[key][1]
 
 
 def _is_checked(context: Context) -> bool:
@@ -103,19 +111,20 @@ def _problems(context: Context, findings: Sequence[Finding]) -> str:
         found.pop("autocorrelation", None)  # the reader of a cross-section knows nothing of the file's order
     nouns = []
     for code in (code for code in _PROBLEM_NAMES if code in found):
-        about = _about(context, found[code])
+        about = term_list(context, filter(terms_by_name(context).get, found[code].about), 4)
         about = about and (f" (in {about})" if code == "nonlinearity" else f" between {about}")
-        noun = _PROBLEM_NAMES[code].format(about)
+        cases = spelled(found[code].evidence["cases"], "case") if code == "influential" else ""
+        noun = _PROBLEM_NAMES[code].format(about, curve=_sought(context, "reset"), cases=cases)
         allow = "do not allow" if context.spec.se_kind == "classical" else "allow"
         nouns.append(f"{noun} (which the standard errors {allow} for)" if code == "unequal_variance" else noun)
-    return in_series(nouns) + ("; the flagged cases were retained" if found.keys() & {"outlier", "influential"} else "")
+    return in_series(nouns) + ("; no flagged case was removed" if found.keys() & {"outlier", "influential"} else "")
 
 
 def _mediators(context: Context) -> Iterator[Text]:
     found = replace(context, sections=("checks",)).findings if context.spec.mediator else []
-    for name in dict.fromkeys(each.evidence["equation"] for each in found if "equation" in each.evidence):
-        if problems := _problems(context, [each for each in found if each.evidence.get("equation") == name]):
-            yield sentence(f"in the equation of {context.names(name)}, diagnostics pointed to {problems}")
+    for own in equations_of(context)[:-1] if has_mediation(context) else ():
+        its = [each for each in found if each.evidence.get("equation") == own.analysis.outcome]
+        yield from _diagnosis(own, its, named=True)
     for each in (each for each in found if each.code == "mediator_interaction"):
         focus, mediator = map(context.names, each.about)
         test = f_text(each.evidence)
@@ -126,116 +135,42 @@ def _failed(check: Check) -> bool:
     return check.reason is not None or check.p != check.p
 
 
-def _judged(context: Context) -> dict[str, Check]:
-    checks, found = check_results(context.analysis) if context.has_cases else {}, findings_by_code(context)
-    unjudged = list(_NEED_SPREAD) if "binary_outcome" in found else []
-    if "nonlinearity" not in found and any(each.level == "warning" for each in found.get("missed_interaction", ())):
+def _judged(context: Context, findings: Sequence[Finding]) -> dict[str, Check]:
+    checks, levels = check_results(context.analysis) if context.has_cases else {}, {e.code: e.level for e in findings}
+    unjudged = list(_NEED_SPREAD) if "binary_outcome" in levels else []
+    if "nonlinearity" not in levels and levels.get("missed_interaction") == "warning":
         unjudged.append("reset")  # the product accounts for any curve
     return {key: checks[key] for key in _CHECKS if key in checks and key not in unjudged and not _failed(checks[key])}
 
 
 def _residuals(context: Context) -> Iterator[Text]:
+    """The verdict, and then each test. What is not about the residuals is told among the cautions."""
+    found = [each for each in findings_of(context) if each.code not in cautions.CODES]
+    yield from _diagnosis(context, found, named=False)
     if not context.has_cases:
-        yield sentence("without the raw data, the residuals could not be checked")
         return
-    checks, judged = check_results(context.analysis), _judged(context)
-    yield from (*_missed_and_repeated(context), *_verdicts(context, judged))
+    checks, judged = check_results(context.analysis), _judged(context, findings_of(context))
+    tests: list[Text] = [[f"for {_sought(context, key)}, ", _test(check)] for key, check in judged.items()]
     if "autocorrelation" in findings_by_code(context):
-        yield _autocorrelation(context, checks["durbin_watson"])
-    yield from _not_run(context, checks)
-    yield from _influence(context) if judged else ()
-
-
-def _missed_and_repeated(context: Context) -> Iterator[Text]:
-    for finding in findings_by_code(context).get("missed_interaction", ()):
-        pair, p = _about(context, finding), format_p(finding.evidence["p"])
-        claim = f"an exploratory test pointed to an interaction between {pair} that the model lacks (Bonferroni "
-        yield sentence(claim, p, "), so their coefficients are averages")
-    for finding in findings_by_code(context).get("repeated_cases", ()):
-        yield sentence(f"some rows shared a value of {finding.about[0]}, but were treated as independent")
-
-
-def _verdicts(context: Context, checks: Mapping[str, Check]) -> Iterator[Text]:
-    """The problems, then the tests that are significant without amounting to one, then the rest."""
-    found = findings_by_code(context)
-    flagged = [key for key in checks if _CHECKS[key][0] in found]
-    yield from (_PROBLEMS[key](context, checks[key], found[_CHECKS[key][0]][0]) for key in flagged)
-    rest = [(each.p, spans([_CHECKS[key][1], ", ", _test(each)])) for key, each in checks.items() if key not in flagged]
-    if slight := [text for p, text in rest if context.significant(p)]:
-        subject = "there were also" if flagged else "the residuals showed"
-        yield sentence(f"{subject} weak signs of ", clauses(slight))
-    if quiet := [text for p, text in rest if not context.significant(p)]:
-        subject = "there was" if flagged or slight else "the residuals showed"
-        yield sentence(f"{subject} no significant evidence of ", clauses(quiet, "or"))
+        tests.append(["for correlated residuals in neighbouring rows, ", _test(checks["durbin_watson"])])
+    yield sentence("the tests gave, ", clauses(tests)) if tests else ""
+    yield from (*_not_run(context, checks), *(_influence(context) if judged else ()))
 
 
 def _test(check: Check) -> Text:
     match check.name:
         case "reset":
             return ["RESET ", format_test("F", (check.df, check.df2), check.statistic, check.p)]
-        case "breusch_pagan":
-            return ["Breusch–Pagan ", format_test("χ²", [check.df], check.statistic, check.p)]
-        case "skewness_kurtosis":
-            return ["skewness–kurtosis ", format_test("χ²", [check.df], check.statistic, check.p)]
+        case "breusch_pagan" | "skewness_kurtosis":
+            name = "Breusch–Pagan " if check.name == "breusch_pagan" else "skewness–kurtosis "
+            return [name, format_test("χ²", [check.df], check.statistic, check.p)]
         case "shapiro_wilk":
             return ["Shapiro–Wilk ", statement("W", check.statistic, "r2"), ", ", format_p(check.p)]
         case "durbin_watson":
             return ["Durbin–Watson ", statement("d", check.statistic, "statistic"), ", ", format_p(check.p)]
     size = format_number(check.statistic, "statistic") if abs(check.statistic) < float("inf") else ""
-    return [f"most extreme studentized deleted residual = {size}, " if size else "", "Bonferroni ", format_p(check.p)]
-
-
-def _about(context: Context, finding: Finding) -> str:
-    return term_list(context, filter(terms_by_name(context).get, finding.about), 4)
-
-
-def _nonlinearity(context: Context, check: Check, finding: Finding) -> Spans:
-    square = "test of an added square, Bonferroni " + format_p(check.sizes["bend_p"])
-    if about := _about(context, finding):
-        claim = f"the relation with {about} appeared to bend"
-        return sentence(claim, " (", square, "), so the model describes it only roughly")
-    evidence = _test(check) if check.p <= check.sizes["bend_p"] else square
-    return sentence("the residuals followed a curve, ", evidence, ", so the model may miss a bend or an interaction")
-
-
-def _unequal_variance(context: Context, check: Check, finding: Finding) -> Spans:
-    about, evidence = _about(context, finding) or "the predicted value", _test(check)
-    if check.p >= 0.05:  # the finding rests on a more focused test
-        focused = min(check.sizes["p_one"], check.sizes["p_predicted"])
-        evidence = [format_p(focused), " in a test of that trend (overall ", evidence, ")"]
-    is_robust = context.spec.se_kind != "classical"
-    meaning = "which the robust standard errors allow for" if is_robust else "so the standard errors may be wrong"
-    return sentence(f"the spread of the residuals changed with {about}, ", evidence, f", {meaning}")
-
-
-def _non_normal(context: Context, check: Check, finding: Finding) -> Spans:
-    shape = (format_number(check.sizes[key], "statistic") for key in ("skewness", "kurtosis"))
-    meaning: Text = ["so the ", stat("p"), " values and intervals are approximate"]
-    if finding.level == "note":
-        meaning = (
-            "which makes the bootstrap intervals the safer guide"
-            if bootstrap_rows(context)
-            else "which matters little for the tests in a sample of this size"
-        )
-    claim = "the residuals were not normally distributed (skewness = {}, excess kurtosis = {}), ".format(*shape)
-    return sentence(claim, _test(check), ", ", meaning)
-
-
-def _autocorrelation(context: Context, check: Check) -> Spans:
-    meaning = (
-        "the standard errors allow for that only within clusters"
-        if context.spec.cluster
-        else "if the rows run in time or in groups, the cases are not independent and the standard errors may be wrong"
-    )
-    return sentence("residuals of neighbouring rows were correlated, ", _test(check), f"; {meaning}")
-
-
-def _outlier(context: Context, check: Check, _: Finding) -> Spans:
-    claim = f"the case in {check.about} lay further from its prediction than chance would explain"
-    return sentence(claim, " (", _test(check), ") and was retained")
-
-
-_PROBLEMS = dict(zip(_CHECKS, (_nonlinearity, _unequal_variance, _non_normal, _outlier), strict=True))
+    residual = size and f"most extreme studentized deleted residual = {size} ({check.about}), "
+    return [residual, "Bonferroni ", format_p(check.p)]
 
 
 def _not_run(context: Context, checks: Mapping[str, Check]) -> Iterator[Text]:

@@ -12,9 +12,8 @@ from betaweight.report.prose.evidence import f_test
 from betaweight.report.prose.facts import records_of, section_of
 from betaweight.report.prose.focus import focus_sentence, has_focus
 from betaweight.report.prose.phrases import term_list
-from betaweight.report.sentences import paragraph, sentence
+from betaweight.report.sentences import paragraph, percent, sentence
 from betaweight.report.sides import Side
-from betaweight.wording.numbers import format_number
 from betaweight.wording.words import spelled
 
 _MOST_TOLD = 6
@@ -72,7 +71,7 @@ def sensitivity_sentences(context: Context) -> Iterator[Text]:
         label = context.names.coefficient(row["name"])
         yield sentence(
             f"to bring the coefficient of {label} to zero, unmeasured confounders would have to explain "
-            f"{format_number(row['robustness_value'], 'percent')} of the remaining variance of both it and the outcome"
+            f"{percent(row['robustness_value'])} of the remaining variance of both it and the outcome"
         )
         yield from _strongest_benchmark(context, row["name"])
         yield from _fragility(context, row["name"])
@@ -89,9 +88,11 @@ def _strongest_benchmark(context: Context, name: str) -> Iterator[Text]:
 def _fragility(context: Context, name: str) -> Iterator[Text]:
     for row in records_of(context, "fragility"):
         if row["count"] and (row["name"], row["target"]) == (name, "significance"):
+            was_clear = not context.significant(row["p"])
             yield sentence(
                 f"leaving out {spelled(row['count'], 'case')} chosen for influence ",
-                f"({format_number(row['share'], 'percent')}) made it ",
-                "significant" if context.significant(row["p"]) else "nonsignificant",
-                f"; a sound result of this size typically takes {row['typical']:,}" if row["typical"] else "",
+                f"({percent(row['share'])}) made the coefficient {'non' if was_clear else ''}significant",
+                f"; a sound result of this size typically takes {row['typical']:,}"
+                if was_clear and row["typical"]
+                else "",
             )

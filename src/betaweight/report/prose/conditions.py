@@ -1,7 +1,7 @@
 """A filter in words: "age was at least 25 and language was English or French"."""
 
 from betaweight.expressions.grammar import parse, spell
-from betaweight.expressions.tree import Call, Constant, Name, Node
+from betaweight.expressions.tree import Call, Constant, Name, Node, names_in
 from betaweight.report.context import Context
 from betaweight.report.document import plain
 from betaweight.report.sentences import predicates
@@ -13,6 +13,15 @@ _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"
 
 def condition(context: Context, typed: str) -> str:
     return _clause(*_claim(context, parse(typed, "where"), False))
+
+
+def may_be_unknown(context: Context, typed: str) -> bool:
+    """Whether some case may lack a value that the filter needs, and be left out for that."""
+    frame, used = context.data.study.dataset.frame, {name.casefold() for name in names_in(parse(typed, "where"))}
+    if frame is None or not used <= {name.casefold() for name in frame.columns}:
+        return True
+    columns = (each for each in frame if each.name.casefold() in used)
+    return any(each.to_physical().cast(float).fill_nan(None).has_nulls() for each in columns)
 
 
 def _clause(subject: str, predicate: str) -> str:

@@ -11,7 +11,7 @@ from betaweight.report.document import Interval, Spans, Text, join, spans
 from betaweight.report.numbers import f_text, format_ci, format_p, format_test, statement
 from betaweight.report.prose.facts import Coefficient, Effect, Record, bootstrap_rows
 from betaweight.report.prose.units import AS_IS, Step, gap_of, ratio_of, unlogged
-from betaweight.report.question import Question, question_of
+from betaweight.report.question import is_anova
 from betaweight.report.sentences import series
 from betaweight.wording.words import counted
 
@@ -60,7 +60,7 @@ def evidence_of(context: Context, row: Coefficient, step: Step = AS_IS, tested: 
         low, high = ratio_of(context, row.ci_low), ratio_of(context, row.ci_high)
         digits = context.decimals(ratio, Interval(low, high))
         parts += [statement(spans("ratio"), ratio, decimals=digits), format_ci(low, high, level, decimals=digits)]
-    is_beside = context.paper and (context.group or context.analysis.siblings)  # whose table has no β
+    is_beside = context.paper and context.is_one_of_several  # whose table has no β
     if row.beta is not None and not (row.level or step.pair or is_beside) and context.formula.intercept:
         parts.append(statement("β", row.beta, "statistic"))
     if row.d is not None:
@@ -76,7 +76,7 @@ def term_evidence(context: Context, effect: Effect, step: Step = AS_IS) -> Spans
     if (test := effect.omnibus) is None:
         return evidence_of(context, effect.first if effect.kind == "slope" else effect.first._replace(beta=None), step)
     text = f_test(test._asdict())
-    if text and test.partial_eta2 is not None and (context.full or question_of(context) is Question.GROUPS):
+    if text and test.partial_eta2 is not None and (context.full or is_anova(context)):
         text += [", ", statement(spans("partial η²"), test.partial_eta2, "r2")]
     return text
 

@@ -15,8 +15,8 @@ from betaweight.design.formula import Term
 from betaweight.errors import InputError
 from betaweight.expressions.tree import names_in
 from betaweight.fitting.fit import Capability
+from betaweight.report import question
 from betaweight.report.context import Context
-from betaweight.report.question import Question, question_of
 
 Kind = Literal[
     "slope",  # a number
@@ -122,10 +122,7 @@ def effects_of(context: Context) -> list[Effect]:
     for whole in estimated:
         for part in formula.requires[whole]:
             above.setdefault(part, []).append(formula.terms[whole])
-    tests, is_anova = (
-        {},
-        context.paper and question_of(context) is Question.GROUPS,
-    )  # it shows no coefficient
+    tests, is_anova = {}, question.is_anova(context)
     if is_anova or above or any(len(own) > 1 for own in coefficients.values()):
         rows = term_tests(fit, sums_type(context)).select("term", "f", "df", *Omnibus._fields[2:]).rows()
         tests = {term: Omnibus(*numbers) for term, *numbers in rows}
@@ -135,7 +132,10 @@ def effects_of(context: Context) -> list[Effect]:
         own = tuple(each._replace(symbol="difference") if is_anova else each for each in coefficients[term.name])
         wholes = tuple(above.get(index, ()))
         omnibus = tests[term.name] if len(own) > 1 or wholes or (is_anova and fit.design.codings[index]) else None
-        effect = Effect(term, kinds.of(index), own, omnibus, wholes, context.spec.alpha)
+        kind = kinds.of(index)
+        if kind == "confounded" and is_anova and wholes:  # an empty cell leaves the test of a main effect sound
+            kind = "groups"
+        effect = Effect(term, kind, own, omnibus, wholes, context.spec.alpha)
         is_main = wholes and effect.kind in ("slope", "groups") and fit.has(Capability.TESTS)
         effects.append(_main_effect(context, effect) if is_main else effect)
     return effects
@@ -238,13 +238,15 @@ def is_optimistic(context: Context) -> bool:
     return context.selected and bool(effects_of(context)) and set(context.fit.terms) != entered
 
 
+def findings_of(context: Context) -> list[Finding]:
+    """Without those of a mediator's equation."""
+    return [each for each in findings(context.analysis, ("checks",)) if "equation" not in each.evidence]
+
+
 @remembered
 def findings_by_code(context: Context) -> dict[str, list[Finding]]:
-    found: dict[str, list[Finding]] = {}
-    for finding in findings(context.analysis, ("checks",)):
-        if "equation" not in finding.evidence:  # that of a mediator
-            found.setdefault(finding.code, []).append(finding)
-    return found
+    found = findings_of(context)
+    return {each.code: [other for other in found if other.code == each.code] for each in found}
 
 
 def section_of(context: Context, name: str) -> Any:

@@ -63,6 +63,7 @@ def _overall(context: Context) -> Iterator[Text]:
         return
     subject = "the final model" if context.spec.then or context.selected else "the model"
     subject = "the outcome's equation" if context.spec.mediator else model_name(context) or subject
+    subject = f"in the original sample, {subject}" if context.analysis.new_cases and context.paper else subject
     if context.perfect:
         yield sentence(f"{subject} reproduced {context.names.outcome} exactly, ", r2_text(context, fit.r2))
         yield PERFECT

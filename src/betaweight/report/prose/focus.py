@@ -10,10 +10,10 @@ from betaweight.report.context import Context
 from betaweight.report.document import Spans, Text
 from betaweight.report.prose.evidence import differences, evidence_of, size_of, term_evidence, verdict_of
 from betaweight.report.prose.facts import Effect, effects_of, predictors_of, with_rows
-from betaweight.report.prose.phrases import held_typical, partners_of
+from betaweight.report.prose.phrases import adjusted_for, held_typical, partners_of
 from betaweight.report.prose.predictors import claims, held_for, joined, step_for
 from betaweight.report.prose.units import position, unlogged
-from betaweight.report.sentences import in_series, sentence
+from betaweight.report.sentences import sentence
 
 
 def has_focus(context: Context) -> bool:
@@ -26,10 +26,9 @@ def focus_sentence(context: Context, opening: str = "", paired: bool = False) ->
     """Of the final model."""
     focus, effect = context.data.focus or "", _effect(context, context.records("focus")[-1]["model"])
     moderators = partners_of(context, focus, [focus])
-    others = [context.names(name) for name in predictors_of(context) if name not in (focus, *moderators)]
     held = held_typical(context, moderators) if effect.kind == "spline" else held_for(context, effect)
     opening += "" if focus in predictors_of(context) else "when added to the final model, "
-    opening += joined(f"adjusted for {in_series(others, most=6)}, " if others else "", held)
+    opening += joined(adjusted_for(context, [focus]), held)
     return sentence(opening, _along(context, effect) or list(claims(context, [effect], paired)))
 
 
@@ -45,7 +44,7 @@ def crude_sentence(context: Context) -> Iterator[Spans]:
         size = size_of(context, effect.first, step)
         gap = f"{unlogged(context)} averaged {size}" if size else "there was no clear association"
         claim = [gap, evidence_of(context, effect.first, step)]
-    yield sentence("without the covariates, " if context.spec.has("adjust") else "without adjustment, ", claim)
+    yield sentence("without any covariate, " if context.spec.has("adjust") else "without adjustment, ", claim)
 
 
 def _effect(context: Context, model: str) -> Effect:

@@ -22,13 +22,13 @@ def mean_sentences(context: Context, names: Sequence[str]) -> Iterator[Text]:
     """Of the cells of these factors where the model crosses two, and else of each."""
     sets = [each for each in factor_sets(context.fit) if len(each) < 3 and not set(each).isdisjoint(names)]
     sets = [each for each in sets if not any(set(each) < set(other) for other in sets)]
-    for own in sorted(sets, key=len, reverse=True)[:3]:
+    for own in [*[each for each in sets if each[1:]][:1], *[each for each in sets if not each[1:]][:2]]:
         rows = [row for row in records_of(context, "means") if row["term"] == ":".join(own)]
         if not 0 < len(rows) <= _MOST_CELLS:
             continue
         field = "geometric_mean" if "geometric_mean" in rows[0] else "mean"
         decimals = min(context.decimals(row[field] or 0.0, row["se"] if field == "mean" else None) for row in rows)
-        shown = [format_number(row[field], decimals=decimals) or "unknown" for row in rows]
+        shown = [format_number(row[field], decimals=decimals) or "not estimable" for row in rows]
         kind = ("adjusted " if len(predictors_of(context)) > len(own) else "") + field.replace("_", " ")
         unit = context.names.unit(context.analysis.outcome)
         subject, last = f"the {kind} of {unlogged(context)}{f', in {unit},' if unit else ''} was ", own[-1]
@@ -37,7 +37,12 @@ def mean_sentences(context: Context, names: Sequence[str]) -> Iterator[Text]:
         if len(own) == 2:
             levels = in_series(context.names.level(own[0], each) for each in context.design.factors[own[0]].levels)
             subject = f"for the {levels} groups of {context.names(own[0])}, in that order, {subject}"
-        yield sentence(subject, series(parts, mark=";" if len(own) == 2 else ","))
+        others = [name for name in predictors_of(context) if name in context.design.factors and name not in own]
+        yield sentence(
+            held_typical(context, others) if len(own) == 1 else "",
+            subject,
+            series(parts, mark=";" if len(own) == 2 else ","),
+        )
 
 
 def comparison_sentences(context: Context, names: Sequence[str]) -> Iterator[Text]:
@@ -60,9 +65,8 @@ def comparison_sentences(context: Context, names: Sequence[str]) -> Iterator[Tex
 
 
 def trend_sentences(context: Context, names: Sequence[str]) -> Iterator[Text]:
-    if any(context.data.variables[name].ordered for name in names if name in context.data.variables):
-        for row in (row for row in records_of(context, "trends") if row["term"] in names):
-            if not partners_of(context, row["term"]):  # under an interaction, no one trend holds
-                evidence = evidence_of(context, Coefficient.of(row, symbol="difference per level"))
-                claim = f"the linear trend over the levels of {context.names(row['term'])} "
-                yield sentence(claim, verdict_of(context, row["p"]), evidence)
+    """Under an interaction, no one trend holds."""
+    ordered = [name for name in names if context.data.variables[name].ordered and not partners_of(context, name)]
+    for row in (row for row in records_of(context, "trends") if row["term"] in ordered) if ordered else ():
+        claim = f"the linear trend over the levels of {context.names(row['term'])} {verdict_of(context, row['p'])}"
+        yield sentence(claim, evidence_of(context, Coefficient.of(row, symbol="difference per level")))

@@ -9,8 +9,8 @@ from betaweight.report.context import Context
 from betaweight.report.document import Spans, Text
 from betaweight.report.prose.evidence import differences, evidence_of, f_test, size_of, term_evidence, verdict_of
 from betaweight.report.prose.facts import Coefficient, Effect, Record, highest, of_kind
-from betaweight.report.prose.phrases import by_interest, held_typical, noun_of, partners_of, weighted_word
-from betaweight.report.prose.predictors import between, clearest, rising
+from betaweight.report.prose.phrases import adjusted_for, by_interest, held_typical, noun_of, partners_of, weighted_word
+from betaweight.report.prose.predictors import between, clearest, joined, rising
 from betaweight.report.prose.units import AS_IS, Step, moderators_of, observed_range, place, position, step_of, unlogged
 from betaweight.report.sentences import clauses, in_series, percent, sentence
 from betaweight.wording.words import how_many, spelled
@@ -62,17 +62,17 @@ def product_sentence(context: Context, effect: Effect) -> Spans:
 
 def _step(context: Context, effect: Effect) -> Step:
     """A product's coefficient is for the same round numbers of units as its parts are."""
-    names = [name for name in effect.variables if name not in context.design.factors]
-    steps = {name: step for name in names if (step := step_of(context, name)).size != 1}
+    steps = {name: step_of(context, name) for name in effect.variables if name not in context.design.factors}
     if effect.term.degree > len(effect.variables):
         return AS_IS
-    per = " and per ".join(f"{step.per} of {rising(context, name)}" for name, step in steps.items())
+    per = " and per ".join(f"{step.per or 'unit'} of {rising(context, name)}" for name, step in steps.items())
     return Step("", prod(step.size for step in steps.values()), per)
 
 
 def dependence(context: Context, effect: Effect) -> str:
     """What a significant interaction says."""
-    names, (first, *others) = context.names, in_order(context.fit, effect.variables)
+    names, is_factorial = context.names, context.design.factors.keys() >= {*effect.variables}
+    first, *others = by_interest(context, effect.variables) if is_factorial else in_order(context.fit, effect.variables)
     what = f"the association between {names(first)} and {unlogged(context)}"
     if first in context.design.factors:
         what = f"the differences in {unlogged(context)} by {names(first)}"
@@ -85,7 +85,8 @@ def _probe(context: Context, roles: tuple[str, ...]) -> Iterator[Text]:
     """`roles` are the predictor and its moderators, as the engine casts them."""
     predictor = roles[0]
     names = effect_names(context.fit, predictor)
-    opening = held_typical(context, partners_of(context, predictor, roles[1:]))
+    held = held_typical(context, partners_of(context, predictor, roles[1:]))
+    opening = joined(adjusted_for(context, [predictor]), held)
     slopes = [row for row in context.records("slopes") if _is_of(row, names, roles)]
     tests = [row for row in context.records("simple_effects") if _is_of(row, [predictor], roles)] if names[1:] else []
     most = context.most(6, 12)
@@ -102,10 +103,10 @@ def _probe(context: Context, roles: tuple[str, ...]) -> Iterator[Text]:
         for name in names if len(slopes) <= most else ():
             own = [row for row in slopes if (row["predictor"], row["where2"]) == (name, where)]
             if not tests or context.full or predictor == context.data.focus:
-                start = f"{opening[:-2]} and " if opening and not roles[2:] else within
+                start = f"{opening[:-2]} and " if held and not roles[2:] else within
                 yield sentence(start, _simple_slopes(context, predictor, own))
                 regions = (each for each in context.records("johnson_neyman") if _is_of(each, [name], roles))
-                subject = f"that {'slope' if name == predictor else 'difference'}"
+                subject = f"the slope of {context.names(name)}" if name == predictor else "that difference"
                 yield from (region_sentence(context, each, subject) for each in regions if each["where2"] == where)
 
 

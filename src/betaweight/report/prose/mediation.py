@@ -14,9 +14,9 @@ from betaweight.report.context import Context
 from betaweight.report.document import Interval, Spans, Text, join
 from betaweight.report.numbers import format_p, format_test, statement
 from betaweight.report.prose.evidence import interval_text
-from betaweight.report.prose.facts import Effect, Record, of_kind, predictors_of, section_of
+from betaweight.report.prose.facts import Effect, Record, of_kind, section_of
 from betaweight.report.prose.interactions import product_sentence
-from betaweight.report.prose.phrases import cases_of, held_constant, partners_of, term_list
+from betaweight.report.prose.phrases import adjusted_for, cases_of, held_constant, term_list
 from betaweight.report.prose.predictors import readable, sizes
 from betaweight.report.prose.references import cite
 from betaweight.report.prose.units import AS_IS, Step, moderators_of, place, step_of
@@ -97,10 +97,7 @@ def path_sentences(context: Context) -> Iterator[Text]:
     for own in equations_of(context) if len(arrows) <= context.most(_MOST, 2 * _MOST) else ():
         sources = {source for source, target in arrows if target == own.analysis.outcome}
         effects = [_as_tabled(own, effect) for effect in readable(own) if effect.variable in sources]
-        varied = {*sources, *(name for source in sources for name in partners_of(own, source))}
-        others = in_series((own.names(name) for name in predictors_of(own) if name not in varied), most=6)
-        opening = held_constant(own) if len(sources) > 1 else others and f"adjusted for {others}, "
-        yield from sizes(own, effects, opening)
+        yield from sizes(own, effects, held_constant(own) if len(sources) > 1 else adjusted_for(own, sources))
         products = (each for each in of_kind(own, "interaction") if sources.intersection(each.variables))
         yield from (product_sentence(own, _as_tabled(own, effect)) for effect in products if not effect.above)
 
@@ -174,8 +171,8 @@ def intervals_sentence(context: Context) -> Spans:
 def mediation_results(context: Context) -> Iterator[Text]:
     system = system_of(context.fit)
     shown = sorted(system.paths, key=lambda route: not any(map(_is_clear, _rows(context, name_of(route)))))[:_MOST]
-    for route in (route for route in system.paths if route in shown):
-        yield from _through(context, route)
+    for at, route in enumerate(route for route in system.paths if route in shown):
+        yield from _through(context, route, named=not at)
     if len(shown) < len(system.paths):
         yield sentence(f"the model had {spelled(len(system.paths) - len(shown), 'more indirect path')}")
     if len(system.paths) > 1 and len(_rows(context, "indirect")) == len(system.shifts):
@@ -184,7 +181,7 @@ def mediation_results(context: Context) -> Iterator[Text]:
     yield _effect(context, "the direct effect", "direct") if system.direct else "No direct effect was modelled."
     if len(_rows(context, "total")) == len(system.shifts):
         yield _effect(context, "the total effect", "total")
-    yield from _proportion(context)
+    yield from proportion_sentence(context)
 
 
 def mediation_assumptions(context: Context) -> Iterator[Text]:
@@ -272,9 +269,10 @@ def _effect(context: Context, subject: str, name: str) -> Text:
     return sentence(clauses(parts)) if rows else ""
 
 
-def _through(context: Context, route: Route) -> Iterator[Text]:
+def _through(context: Context, route: Route, named: bool = False) -> Iterator[Text]:
     """A path's effect. Then a moderator's own index where it has one, and else that of the two together."""
-    yield _effect(context, f"the indirect effect through {_route(context, route)}", name_of(route))
+    ends = f" of {context.names(route[0])} on {context.names.outcome}" if named else ""
+    yield _effect(context, f"the indirect effect{ends} through {_route(context, route)}", name_of(route))
     rows = _rows(context, name_of(route), "moderated_mediation")
     rows = [row for row in rows if row["order"] == 2] or rows
     parts: list[Text] = []
@@ -307,7 +305,7 @@ def _differences(context: Context) -> Iterator[Text]:
         yield sentence(join(" ", [claim, _where(context, row)]), " by ", _size(context, row, "difference"))
 
 
-def _proportion(context: Context) -> Iterator[Text]:
+def proportion_sentence(context: Context) -> Iterator[Text]:
     """Only where the effects agree in sign, and are known well enough for their ratio to mean something."""
     indirect, total = _rows(context, "indirect"), _rows(context, "total")
     if len(indirect) == len(total) == 1 and indirect[0]["proportion"] and all(map(_is_clear, (*indirect, *total))):

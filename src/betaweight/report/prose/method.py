@@ -17,8 +17,8 @@ from betaweight.report.prose.phrases import model_name
 from betaweight.report.prose.references import cite, uncited
 from betaweight.report.prose.results import compared_factors
 from betaweight.report.prose.sample import brief_sample
-from betaweight.report.prose.units import is_spread, log_base, position
-from betaweight.report.question import Question, question_of
+from betaweight.report.prose.units import is_spread, position
+from betaweight.report.question import Question, is_anova, question_of
 from betaweight.report.sentences import clauses, in_series, sentence, series, step_limits
 from betaweight.wording.numbers import format_level, format_limit
 from betaweight.wording.words import number_word, spelled
@@ -49,7 +49,7 @@ def design_sentences(contexts: Sequence[Context]) -> Iterator[Text]:
         each.names(name): each.names.level(name, each.reference(name))
         for each in contexts
         for name in (effect.variable for effect in of_kind(each, "groups"))
-        if each.full or contexts[1:] or question_of(each) is not Question.GROUPS  # which reports no coefficient
+        if not is_anova(each)
     }
     if len(levels) > 6:
         yield sentence(f"the {spelled(len(levels), 'categorical predictor')} were dummy coded")
@@ -137,7 +137,7 @@ def _coding(context: Context) -> Iterator[Text]:
         knots = in_series(position(context, name, knot) for knot in design.knots[name])
         spline: Text = ["a restricted cubic spline with knots at ", knots, cite("Harrell, 2015")]
         yield sentence(f"{names(name)} was fitted as ", spline)
-    if log_base(context, context.analysis.outcome) and _has_tests(context) and not context.spec.mediator:
+    if context.labels.logged(context.analysis.outcome) and _has_tests(context) and not context.spec.mediator:
         yield "As the outcome was logged, differences are given as percentages and ratios of its geometric mean."
 
 
@@ -159,12 +159,13 @@ def _estimation(context: Context) -> Iterator[Text]:
     yield sentence(tests, " (CIs) of coefficients used " if spec.mediator else " (CIs) used ", _errors(context))
     yield from _products(context)
     compared = context.design.factors if question_of(context) is Question.GROUPS else compared_factors(context)
-    if any(len(context.design.factors[name].levels) > 2 for name in compared):
+    if nouns := [context.names(name) for name in compared if len(context.design.factors[name].levels) > 2]:
         if method := METHODS.get(spec.adjust):
             what = "values, but not their intervals," if spec.adjust == "holm" else "values and intervals"
             whose = "the Tukey–Kramer" if spec.adjust == "tukey" else f"{method}'s"
-            claim: Text = ["in comparisons of groups, the ", stat("p"), f" {what} were adjusted by {whose} method"]
-            yield sentence(claim, cite(_ADJUSTMENTS.get(spec.adjust)))
+            among = f"in each set of comparisons among the levels of {in_series(nouns, 'or')}, the "
+            claim: Text = [among, stat("p"), f" {what} were adjusted by {whose} method"]
+            yield sentence(claim, cite(_ADJUSTMENTS.get(spec.adjust)), "; no other test was adjusted")
     elif context.model.fit.df1 > 1 and not spec.mediator and not context.analysis.siblings:
         yield "No adjustment was made for multiple tests."
     if bootstrap_rows(context):
@@ -194,12 +195,11 @@ def _products(context: Context) -> Iterator[Text]:
     if any(each.above and each.has_anova_test for each in of_kind(context, "groups", "interaction")):
         yield sentence(f"lower-order terms were tested with Type {'I' * sums_type(context)} sums of squares")
     probed = [row["predictor"] for row in curve_tests(context)]
-    if question_of(context) is Question.MODERATION:
+    if question_of(context) is Question.MODERATION and context.records("slopes"):
         probed += [name for _, *moderators in interactions(context.fit) for name in moderators]
         regions: Text = [" and the Johnson–Neyman technique", cite("Johnson & Neyman, 1936")]
-        yield sentence(
-            "interactions were probed by simple slopes", regions if context.records("johnson_neyman") else ""
-        )
+        has_regions = bool(context.records("johnson_neyman"))
+        yield sentence("interactions were probed by simple slopes", regions if has_regions else "")
     if nouns := [context.names(name) for name in dict.fromkeys(probed) if is_spread(context, name)]:
         yield rich("The values examined for {} were the mean and 1 *SD* below and above it.", in_series(nouns, most=6))
 

@@ -1,6 +1,6 @@
 """The words that many sentences share."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from betaweight.analysis.comparing.versus import family, number_of
 from betaweight.analysis.effects.margins import is_observed
@@ -65,6 +65,13 @@ def partners_of(context: Context, name: str, besides: Iterable[str] = ()) -> lis
     bends = name in context.design.knots
     found = dict.fromkeys(other for term in terms for other, power in term.parts if other != name or power > 1 or bends)
     return [other for other in found if other not in set(besides)]
+
+
+def adjusted_for(context: Context, names: Collection[str]) -> str:
+    """An opening that names the predictors other than these and their moderators, or nothing."""
+    varied = {*names, *(other for name in names for other in partners_of(context, name))}
+    others = [context.names(name) for name in predictors_of(context) if name not in varied]
+    return f"adjusted for {in_series(others, most=6)}, " if others else ""
 
 
 def by_interest(context: Context, names: Iterable[str]) -> list[str]:

@@ -58,7 +58,7 @@ def joined(first: str, second: str) -> str:
     """Two openings as one."""
     if first.startswith("with ") and second.startswith("with "):
         return f"{first[:-2]} and {second[5:]}"
-    return f"{first}and {second}" if first and second else first + second
+    return f"{first}and {second}" if first and second and not first.startswith("in ") else first + second
 
 
 def claims(context: Context, effects: Sequence[Effect], paired: bool = False) -> Iterator[Text]:

@@ -27,9 +27,9 @@ def compared_factors(context: Context) -> list[str]:
 def result_sentences(context: Context) -> list[list[Text]]:
     """By paragraph."""
     question = question_of(context)
-    score = list(shrinkage.score_sentences(context))
+    new, score = list(shrinkage.new_case_sentences(context)), list(shrinkage.score_sentences(context))
     if context.spec.penalised:
-        return [score]
+        return [[*new, *score]]
     fit = list(fit_sentences(context))
     if context.perfect or not effects_of(context):
         return [[*fit, *(exact_equation(context) if effects_of(context) else ())]]
@@ -38,8 +38,8 @@ def result_sentences(context: Context) -> list[list[Text]]:
         effects, paths = mediation.mediation_results(context), mediation.path_sentences(context)
         return [list(effects), [*paths, *fit, *rest], list(mediation.mediation_assumptions(context))]
     if question is Question.SCORE and not context.full:
-        return [[*fit, *score, *rest]]
-    answer, others = _effects(context, question)
+        return [[*new, *fit, *score, *rest]]
+    (answer, others), score = _effects(context, question), [*score, *new]
     if question in (Question.PREDICTORS, Question.SCORE) and (context.spec.then or context.selected or score):
         return [[*fit, *score], [*answer, *others], rest]
     return [answer, [*others, *fit, *score, *rest]]
@@ -65,17 +65,15 @@ def _effects(context: Context, question: Question) -> tuple[list[Text], list[Tex
     is_crossed = asked and {asked[0].variable, *partners_of(context, asked[0].variable)} == {*predictors_of(context)}
     means = list(groups.mean_sentences(context, factors))
     pairs = list(groups.comparison_sentences(context, compared_factors(context)))
-    sized = list(
-        sizes(context, asked, final + ("" if is_crossed else held_constant(context)), is_groups or bool(pairs))
-    )
+    opening = final if is_crossed else final + held_constant(context)
+    sized = list(sizes(context, asked, opening, is_groups or bool(pairs)))
     crude = crude_sentence(context) if focus and (context.full or question is Question.EXPOSURE) else ()
     main: list[Text] = [
         *([focus_sentence(context, paired=bool(pairs)), *pairs, *crude] if focus else []),
         *curve_sentences(context, [focus] if focus else []),
-        *([] if focus else means),
         *sized,
-        *(means if focus else []),
         *([] if focus else pairs),
+        *([] if is_groups else means),
         *groups.trend_sentences(context, predictors_of(context) if "effects" in context.spec.sections else factors),
     ]
     products = list(interaction_sentences(context))
@@ -89,4 +87,7 @@ def _effects(context: Context, question: Question) -> tuple[list[Text], list[Tex
     if question is Question.MODERATION:
         is_probed = any(each.significant and focus in each.variables for each in of_kind(context, "interaction"))
         return [*products, *(main if context.full or not is_probed else sized)], others
-    return ([*main, *products], others) if is_groups else (main, [*products, *others])
+    if is_groups:
+        leads = any(each.significant for each in of_kind(context, "interaction"))
+        return [*products, *main, *means] if leads else [*main, *products, *means], others
+    return main, [*products, *others]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from betaweight.report.context import Context
 from betaweight.report.document import Spans, Text
 from betaweight.report.numbers import statement
-from betaweight.report.prose.conditions import condition
+from betaweight.report.prose.conditions import condition, may_be_unknown
 from betaweight.report.prose.facts import effects_of
 from betaweight.report.prose.imputation import imputation_method
 from betaweight.report.prose.phrases import weighted_word
@@ -57,7 +57,8 @@ def _exclusions(context: Context) -> Iterator[Text]:
     if spec.where:
         yield sentence(f"cases were eligible if {condition(context, spec.where)}")
     if filtered := sample.filtered - sample.other_groups - sample.zero_weight:
-        causes: list[Text] = ["as ineligible"] if spec.where else []
+        unknown = " (or of unknown eligibility)" if spec.where and may_be_unknown(context, spec.where) else ""
+        causes: list[Text] = [f"as ineligible{unknown}"] if spec.where else []
         if rows := sorted(set(spec.exclude_row)):
             causes.append(f"individually ({plural(len(rows), 'row')} {in_series(map(str, rows), most=8)})")
         if spec.exclude_id:

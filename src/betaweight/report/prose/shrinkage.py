@@ -36,7 +36,6 @@ def shrunken_summary(context: Context) -> Spans:
 
 def score_sentences(context: Context) -> Iterator[Text]:
     yield from [shrunken_summary(context)] if context.spec.penalised else _held_out(context)
-    yield from _new_cases(context)
 
 
 def penalty_paragraph(context: Context, cited: bool = False) -> Spans:
@@ -114,7 +113,7 @@ def _held_out(context: Context) -> Iterator[Text]:
         yield held if error else rich("That *R*² is of the cases that the model was fitted to.")
 
 
-def _new_cases(context: Context) -> Iterator[Text]:
+def new_case_sentences(context: Context) -> Iterator[Text]:
     if not (found := section_of(context, "accuracy") if context.analysis.new_cases else None):
         return
     parts: list[Text] = []
@@ -122,4 +121,6 @@ def _new_cases(context: Context) -> Iterator[Text]:
         if (each := found.measures.get(key)) and each.value is not None:
             limits = "" if each.low is None else f" ({format_ci(each.low, each.high, context.spec.level, style)})"
             parts.append([noun, f" was {format_number(each.value, style)}{limits}"])
-    yield sentence(f"in {counted(found.n, 'new case')}, ", series(parts))
+    yield sentence(
+        f"when the model predicted {context.names.outcome} in {counted(found.n, 'new case')}, ", series(parts)
+    )

@@ -27,10 +27,6 @@ class Step(NamedTuple):
 AS_IS = Step()
 
 
-def log_base(context: Context, name: str) -> float | None:
-    return logged[0] if (logged := context.labels.logged(name)) else None
-
-
 def step_of(context: Context, name: str) -> Step:
     names, profile = context.names, context.data.profile[name]
     noun, unit = names(name), names.unit(name)
@@ -44,7 +40,9 @@ def step_of(context: Context, name: str) -> Step:
         return Step(f"for cases coded {high} on {noun} than for those coded {low}", pair=f"{high} vs. {low}")
     if per or (unit and not is_word(unit)):
         return Step(f"for each increase of {per or f'1 {unit}'} in {noun}", size, per)
-    return Step(f"for each additional {unit[:-1]} of {noun}" if unit else f"for each one-unit increase in {noun}")
+    if unit:
+        return Step(f"for each additional {unit[:-1]} of {noun}", per=unit[:-1])
+    return Step(f"for each one-unit increase in {noun}")
 
 
 def unlogged(context: Context) -> str:
@@ -55,8 +53,8 @@ def unlogged(context: Context) -> str:
 
 def ratio_of(context: Context, difference: float) -> float | None:
     """Of geometric means, for a logged outcome."""
-    base = log_base(context, context.analysis.outcome)
-    return math.exp(max(min(difference * math.log(base), 700), -700)) if base else None
+    logged = context.labels.logged(context.analysis.outcome)
+    return math.exp(max(min(difference * math.log(logged[0]), 700), -700)) if logged else None
 
 
 def gap_of(context: Context, difference: float, decimals: int) -> str:
@@ -73,7 +71,7 @@ def position(context: Context, name: str, value: float) -> str:
     """A point on a predictor's scale. On a log or root scale, it is also given in the variable's own units."""
     names = context.names
     shown, transform = names.value(name, value), names.transform(name)
-    base = log_base(context, name)
+    base = logged[0] if (logged := context.labels.logged(name)) else None
     if transform and ((base and abs(value) < 300) or (transform[0] == "sqrt" and value >= 0)):
         own = base**value if base else value**2
         return f"{shown}, or {names.value(transform[1], round(own) if own >= 1000 else own)} untransformed"

@@ -1,5 +1,6 @@
 """Table 1: the sample, overall and in each group."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
@@ -9,6 +10,7 @@ from betaweight.report.document import Block, Cell, Column, Row, Table, Text, ri
 from betaweight.report.entries import Chapter, Entry
 from betaweight.report.numbers import shared_decimals
 from betaweight.report.tables.columns import Record
+from betaweight.report.tables.notes import with_name
 from betaweight.wording.numbers import format_number
 
 _SKEWED = 1.0  # from this skewness on, the median and quartiles describe a number better
@@ -29,9 +31,13 @@ def characteristics_table(
     for name, own in groupby(records, lambda each: each["name"]):
         rows += _rows(label(name), list(own), len(sizes) + 1) if name != group else []
     largest = " minus ".join(list(sizes)[::-1]) if len(sizes) == 2 else "the largest between any two groups"
-    has_levels = any(each["level"] and each["name"] != group for each in records)
-    kinds = " For two categories it is that in the second's share; for more, a multivariate distance with no sign."
-    said = [f"SMD is the standardized difference: {largest}.{kinds if has_levels else ''}" if sizes else "", *notes]
+    counts = Counter(e["name"] for e in records if e["level"] and e["where"] == "all" and e["name"] != group).values()
+    smd = [
+        f"SMD = standardized mean difference ({largest}).",
+        "For a variable with two categories, it compares the proportions in the second." if 2 in counts else "",
+        "For a variable with three or more categories, it has no sign." if max(counts, default=0) > 2 else "",
+    ]
+    said = [*(smd if sizes else ()), *notes]
     title = "Characteristics of the Sample" + (f", by {label(group)}" if group else "")
     rows = [Row(row.cells[: len(columns)], row.indent) for row in rows]
     return Table(title, columns, rows, said, key="characteristics")
@@ -84,7 +90,8 @@ def _of_analysis(context: Context) -> Iterator[Block]:
     if spec.sampling_weights:
         notes.append(f"All but the counts are weighted by {context.data.precision}.")
     notes += ["The figures are not weighted."] if spec.weights else []
-    yield characteristics_table(records, group_of(context.analysis), context.short_labels.variable, notes)
+    group, label = group_of(context.analysis), context.short_labels.variable
+    yield characteristics_table(records, group, lambda name: with_name(context, name, label(name)), notes)
 
 
 CHARACTERISTICS = (Entry("characteristics", "Characteristics", Chapter.VARIABLES, _of_analysis, heading=""),)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from betaweight.analysis.models import Model
 from betaweight.design.design import INTERCEPT
 from betaweight.report.context import Context
-from betaweight.report.document import Block, Column, Number, Row, Table, Text, advice, join, rich
+from betaweight.report.document import Block, Column, Number, Row, Table, Text, advice, rich
 from betaweight.report.entries import Chapter, Entry, has_slopes
-from betaweight.report.numbers import STARS_NOTE, f_text, stars, statement
+from betaweight.report.numbers import STARS_NOTE, stars
 from betaweight.report.tables import notes
 from betaweight.report.tables.columns import cells, column, headers
 from betaweight.report.tables.notes import is_stepped, of_final, outcome_label
@@ -32,7 +32,7 @@ def coefficients(context: Context) -> Iterator[Block]:
         rows += _rows(context, model, "b se beta t p ci", int(several))
     columns = headers(context, "Predictor", "b se beta t p ci")
     title = f"Coefficients{'' if several else of_final(context)} for {outcome_label(context)}"
-    fit = _fit_note(context.model) if context.full else ""
+    fit = notes.fit(context) if context.full else ""
     if context.full and len(detailed_models(context)) > 1:
         yield _hierarchical(context)
     if rows:
@@ -44,12 +44,6 @@ def _rows(context: Context, model: Model, fields: str, indent: int = 0) -> list[
     records = [each | {"beta": None} if each["name"] in splines else each for each in model.coefficients.to_dicts()]
     known = (each for each in records if each["name"] != INTERCEPT or not context.data.lacking)
     return coefficient_rows(context, known, lambda each: cells(each, fields, needs="b"), indent)
-
-
-def _fit_note(model: Model) -> Text:
-    fit = model.fit
-    adjusted = "" if model.fitted.spec.penalised else statement("adjusted R²", fit.adj_r2, "r2")
-    return join(", ", [statement("R²", fit.r2, "r2"), adjusted, f_text(vars(fit))]) + "."
 
 
 def _notes(context: Context, models: Sequence[Model], fit: Text = "") -> list[Text]:
@@ -123,11 +117,11 @@ def term_tests(context: Context) -> Iterator[Block]:
     columns = headers(context, "Term", fields, ss=ss, partial_eta2=eta2, gvif=gvif)
     said = [
         notes.brief(context),
-        ["For the whole model, ", _fit_note(context.model)] if context.paper else "",
+        ["For the whole model, ", notes.fit(context)] if context.paper else "",
         _SS_TYPES[context.spec.ss_type] if len(table) > 1 else "",
         "" if context.paper else "A factor is tested as a whole.",
         *_limits_of_tests(context),
-        "Partial η² is the share of the remaining variance that the term explains.",
+        rich("Partial η² = the term's *SS* / (its *SS* + the residual *SS*)."),
         "" if context.paper else "GVIF is the VIF of all its columns together.",
         cut_note(context, most, len(table), "terms"),
     ]

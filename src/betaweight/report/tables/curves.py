@@ -1,12 +1,14 @@
 """The tests of each spline or polynomial, and differences along it."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from betaweight.report.context import Context
-from betaweight.report.document import Block, Row, Table
+from betaweight.report.document import Block, Row, Table, Text, rich
 from betaweight.report.entries import Chapter, Entry
+from betaweight.report.numbers import f_text
 from betaweight.report.tables import notes
-from betaweight.report.tables.columns import cells, headers
+from betaweight.report.tables.columns import Record, cells, headers
 from betaweight.report.tables.room import cut_note, nested_rows
 
 
@@ -38,12 +40,18 @@ def _contrasts(context: Context) -> Table:
         lines.append((heading, ends, cells(each, fields, "difference")))
     said = [
         "Each is the prediction at the first value less that at the second, with the other predictors held constant.",
+        *(map(partial(_test_note, context), context.records("linearity")) if context.paper else ()),
         notes.brief(context),
         cut_note(context, most, len(table), "differences"),
     ]
     columns = headers(context, "Values", fields)
     title = f"Differences in {notes.outcome_label(context)} Along Curves"
     return Table(title, columns, nested_rows(lines), said, key="curve_contrasts")
+
+
+def _test_note(context: Context, row: Record) -> Text:
+    name, tests = context.short_labels.variable(row["predictor"]), (f_text(row, "whole_"), f_text(row))
+    return rich("Test of the curve of {}: {}; of its departure from a line: {}.", name, *tests) if all(tests) else ""
 
 
 def curves(context: Context) -> Iterator[Block]:

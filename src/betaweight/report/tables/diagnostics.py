@@ -203,9 +203,5 @@ CHECKS = (
     _FLAGGED,
     _SUMMARY._replace(wanted=_summary_is_quick),
 )
-CASES = (
-    _FLAGGED,
-    _SUMMARY,
-    Entry("cases", "Each case", Chapter.TRUST, _of_one(cases), lambda context: context.has_cases),
-)
+CASES = (_FLAGGED, _SUMMARY, Entry("cases", "Each case", Chapter.TRUST, _of_one(cases), lambda each: each.has_cases))
 COLLINEARITY = (Entry("collinearity", "Collinearity", Chapter.TRUST, _of_one(collinearity)),)

@@ -33,6 +33,7 @@ from betaweight.report.tables.room import cut_note, nested_rows, term_rows
 from betaweight.wording.words import listing
 
 _MOST_WITHIN = 30  # rows
+_UNEQUAL = rich("With unequal cells, a *p* here can differ from that of the Type II test of the factor.")
 
 
 def held_note(context: Context, shown: Collection[str]) -> str:
@@ -145,9 +146,7 @@ def _comparisons(context: Context) -> Iterator[Table]:
         rich("{}'s *p* allows for all the {}. {}.", method, family, intervals) if method else "",
         "Each set of pairs under one heading is a family of its own." if within and method else "",
         held_note(context, ()) if within else "",
-        rich("With unequal cells, a *p* here can differ from that of the Type II test of the factor.")
-        if within and context.spec.ss_type == 2
-        else "",
+        _UNEQUAL if within and context.spec.ss_type == 2 else "",
         rich("Cohen's *d* is the difference over the residual *SD*."),
         ratio_note(context),
         _empty_note(every, "difference"),
@@ -222,7 +221,7 @@ def _main_effects(context: Context, fields: str) -> tuple[list[Row], list[Text]]
             rows.append(Row([label, *cells(context.per_step(each, each["name"]), fields, "b")]))
         else:
             tests.append(rich("Main effect of {}: {}.", label, f_text(each)))
-    what = rich("*B* is a slope, or a level's difference from the reference.")
+    what = rich("*B* is a slope{}.", ", or a level's difference from the reference" if context.design.factors else "")
     return rows, [what, held_note(context, ()), *tests, cut_note(context, most, len(every), "rows")]
 
 

@@ -9,7 +9,7 @@ from betaweight.report.document import Block, Cell, Column, Number, Row, Table, 
 from betaweight.report.numbers import STARS_NOTE, stars
 from betaweight.report.sides import of_analyses
 from betaweight.report.tables import notes, sides
-from betaweight.report.tables.columns import Record, cells, column, headers
+from betaweight.report.tables.columns import Record, cells, headers, spanned
 from betaweight.report.tables.notes import of_final
 from betaweight.report.tables.room import cut_note
 from betaweight.wording.messages import Words
@@ -26,20 +26,16 @@ def side_by_side(context: Context, analyses: Sequence[Analysis]) -> Iterator[Blo
     """`context` is that of the first group that could be fitted."""
     shown = analyses[: context.most(40, 100, 2_000)]
     cut = cut_note(context, len(shown), len(analyses), "groups")
-    yield _fits(context, shown, cut)
+    stub = ", ".join(map(context.short_labels.variable, context.analysis.group or ()))
+    yield _fits(context, shown, stub, cut)
     fitted = [replace(context, analysis=each) for each in shown if not each.error]
     if len(fitted) > max(6, min(len(context.design.names) - 1, sides.MOST_SIDES)):
-        yield _coefficients(context, fitted, cut)
+        yield _coefficients(context, fitted, stub, cut)
     elif len(fitted) > 1:
         yield sides.side_by_side(of_analyses(context, shown), "group_coefficients", [cut])
 
 
-def _stub(context: Context) -> str:
-    variables = context.data.study.dataset.variables
-    return ", ".join(variables[name].label or name for name in context.analysis.group or ())
-
-
-def _fits(context: Context, analyses: Sequence[Analysis], cut: Text) -> Table:
+def _fits(context: Context, analyses: Sequence[Analysis], stub: str, cut: Text) -> Table:
     rows = []
     reasons: dict[Words, list[str]] = {}
     for each in analyses:
@@ -47,7 +43,7 @@ def _fits(context: Context, analyses: Sequence[Analysis], cut: Text) -> Table:
         rows.append(Row([level(each), each.sample.n if each.sample else None, *values]))
         if each.error:
             reasons.setdefault(each.error.message, []).append(level(each))
-    columns = headers(context, _stub(context), "n r2 adj_r2 see f df1 df2 p")
+    columns = headers(context, stub, "n r2 adj_r2 see f df1 df2 p")
     said: list[Text] = [
         rich("{} could not be fitted. {}", listing(levels), reason) for reason, levels in list(reasons.items())[:3]
     ]
@@ -56,7 +52,7 @@ def _fits(context: Context, analyses: Sequence[Analysis], cut: Text) -> Table:
     return Table(title, columns, rows, [*said, notes.origin(context), cut], key="groups")
 
 
-def _coefficients(context: Context, groups: Sequence[Context], cut: Text) -> Table:
+def _coefficients(context: Context, groups: Sequence[Context], stub: str, cut: Text) -> Table:
     """Too many groups for a column each get a row each."""
     estimates = [{each["name"]: each for each in group.model.coefficients.to_dicts()} for group in groups]
     # A level that the first group lacks is known only to the groups that have it.
@@ -66,7 +62,7 @@ def _coefficients(context: Context, groups: Sequence[Context], cut: Text) -> Tab
     names = sorted(terms, key=lambda name: order.get(terms[name], -1))
     labels = {name: home[name].short_labels.coefficient(name) for name in names}
     shown = names[: context.most(6, 10, 100)]
-    columns = [Column(_stub(context)), *(each for name in shown for each in _pair(labels[name], name))]
+    columns = [Column(stub), *(each for name in shown for each in spanned(context, labels[name], "b se", name))]
     rows = [
         Row([level(group.analysis), *(cell for name in shown for cell in _estimate(own, name))])
         for group, own in zip(groups, estimates, strict=True)
@@ -80,10 +76,6 @@ def _coefficients(context: Context, groups: Sequence[Context], cut: Text) -> Tab
         STARS_NOTE,
     ]
     return Table("Coefficients in Each Group", columns, rows, said, key="group_coefficients")
-
-
-def _pair(spanner: str, scale: str) -> list[Column]:
-    return [column("B", scale=scale, spanner=spanner), column("SE", scale=scale, spanner=spanner)]
 
 
 def _estimate(own: Estimates, name: str) -> list[Cell]:

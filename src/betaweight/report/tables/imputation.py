@@ -15,10 +15,8 @@ from betaweight.wording.words import listing
 def patterns(context: Context) -> Iterator[Block]:
     found, label = context.records("missing_patterns"), context.short_labels.variable
     shown = found[: context.most(6, 15, MOST_PATTERNS)]
-    rows = [
-        Row([listing(map(label, each["lacks"]), most=context.most(4, 8)) or "Nothing", each["rows"], each["share"]])
-        for each in shown
-    ]
+    lacks = (listing(map(label, each["lacks"]), most=context.most(4, 8)) or "Nothing" for each in shown)
+    rows = [Row([names, *cells(each, "rows share")]) for names, each in zip(lacks, shown, strict=True)]
     if rows:
         left = 1 - sum(each["share"] for each in shown)
         said = f"Rarer patterns make up the other {format_number(left, 'percent')} of rows." if left > 1e-9 else ""
@@ -54,9 +52,8 @@ def values(context: Context) -> Iterator[Block]:
 
 def _chains(context: Context) -> str:
     found = context.analysis.value("imputation")
-    if found.settled is None:
-        return ""
-    return f"The chains had {'settled' if found.settled else 'not settled'} after {found.rounds} rounds."
+    state = "settled" if found.settled else "not settled"
+    return "" if found.settled is None else f"The chains had {state} after {found.rounds} rounds."
 
 
 def pooling(context: Context) -> Iterator[Block]:

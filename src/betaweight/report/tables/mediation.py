@@ -11,7 +11,7 @@ from betaweight.design.design import INTERCEPT
 from betaweight.report.context import Context
 from betaweight.report.document import Block, Cell, Column, Number, Row, Table, Text, join, rich
 from betaweight.report.entries import Build, Chapter, Entry
-from betaweight.report.prose.mediation import basis, draws_phrase, effect_records, equations_of
+from betaweight.report.prose.mediation import basis, draws_phrase, effect_records, equations_of, proportion_sentence
 from betaweight.report.prose.units import moderators_of
 from betaweight.report.tables import diagnostics, notes
 from betaweight.report.tables.columns import Record, cells, column, headers, spanned, wanted
@@ -91,6 +91,7 @@ def effects(context: Context) -> Iterator[Block]:
     records = [each for each in effect_records(context) if each["name"] != "indirect" or len(system.paths) > 1]
     fields = f"effect se ci p standardized {wanted(standardized_ci=context.sheet, rho=True)}"
     rows, cut = _grouped(context, records, lambda each: (_title(context, each["name"]), _place(context, each)), fields)
+    last = "path's last " if any(route[3:] for route in system.paths) else ""
     own = {"effect": column("B", scale="b"), "standardized": column("β", "statistic"), "rho": column("ρ", "bounded")}
     columns = headers(context, "Effect", fields, standardized_ci=Column("CI of β", "statistic"), **own)
     said = [
@@ -98,8 +99,9 @@ def effects(context: Context) -> Iterator[Block]:
         basis(context),
         f"Intervals of indirect effects are from {draws_phrase(context)}.",
         rich("β is *B* in *SD*s of the outcome" + ("." if system.has_groups else ", for one *SD* of the predictor.")),
-        "ρ is the correlation between the errors of the path's last mediator and the outcome"
-        " that would explain the effect away.",
+        f"ρ is the correlation between the errors of the {last}mediator and the outcome that would explain the effect "
+        "away.",
+        *proportion_sentence(context),
         cut,
     ]
     labels = context.short_labels
@@ -150,10 +152,6 @@ def _of_mediators(build: Build, context: Context) -> Iterator[Block]:
                 yield block
 
 
-def _is_checked(context: Context) -> bool:
-    return is_checked(context.analysis)
-
-
 MEDIATION = (
     Entry("mediation", "Direct and indirect effects", Chapter.SUMMARY, effects),
     Entry("equations", "Mediation", Chapter.MODEL, equations),
@@ -165,6 +163,6 @@ MEDIATION = (
         "Mediators' equations",
         Chapter.TRUST,
         partial(_of_mediators, diagnostics.checks),
-        _is_checked,
+        lambda context: is_checked(context.analysis),
     ),
 )

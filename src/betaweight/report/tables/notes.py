@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from betaweight.fitting.fit import Capability
 from betaweight.report.context import Context
 from betaweight.report.document import Text, join, rich
-from betaweight.report.numbers import f_text
+from betaweight.report.numbers import f_text, statement
 from betaweight.report.prose.evidence import design_size
 from betaweight.report.prose.facts import effects_of
 from betaweight.report.sentences import predicates, sentence
@@ -97,11 +97,17 @@ def centring(context: Context) -> Text:
 
 
 def conditional(context: Context, terms: Iterable[int]) -> Text:
-    formula = context.formula
-    if not any(formula.requires[term] for term in terms):
+    if not (above := [term for term in terms if context.formula.requires[term]]):
         return ""
-    where = "at their centres" if context.design.centred else "at 0, or at their reference levels"
-    return f"Lower-order coefficients are conditional: they hold with the other variables of the product {where}."
+    levels = ", or at their reference levels" if any(context.design.codings[term] for term in above) else ""
+    where = "at their centres" if context.design.centred else f"at 0{levels}"
+    return f"Lower-order coefficients are conditional: they hold with the variables of the higher-order terms {where}."
+
+
+def fit(context: Context) -> Text:
+    found = context.model.fit
+    adjusted = "" if context.spec.penalised else statement("adjusted R²", found.adj_r2, "r2")
+    return join(", ", [statement("R²", found.r2, "r2"), adjusted, f_text(vars(found))]) + "."
 
 
 def joint_tests(context: Context) -> Sequence[Text]:
@@ -124,6 +130,12 @@ def searched(context: Context) -> Text:
 def brief(context: Context) -> Text:
     """What a table of the final model needs in order to stand alone, as it may in a paper."""
     return join(" ", [cases(context) if context.full else "", errors(context)])
+
+
+def with_name(context: Context, name: str, label: str) -> str:
+    """For a paper's first table, where its text calls the variable by name."""
+    is_wanted = context.paper and context.names.goes_by_name(name) and f"({name})" not in label
+    return f"{label} ({name})" if is_wanted else label
 
 
 def outcome_label(context: Context) -> str:

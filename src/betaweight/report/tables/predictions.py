@@ -70,21 +70,15 @@ def prediction_table(
         Row([each["row"], *(own[at] for own in ids.values()), *cells(each, " ".join(columns), "predicted")])
         for at, each in enumerate(shown)
     ]
-    said = [
+    cut = f"{most:,} of the {outline.count:,} new cases are shown."
+    said: list[Text] = [
         "The CI is for the mean of such cases, and the prediction interval (PI) for one of them."
         if any(each["se"] is not None for each in shown)
         else "",
         "Outside marks a value, or a combination of values, unlike any analysed case.",
         *_reasons(shown),
         *more,
-        rich(
-            "{} of the {} new cases are shown. For all, use {}.",
-            f"{most:,}",
-            f"{outline.count:,}",
-            named("save_predictions"),
-        )
-        if outline.count > most
-        else "",
+        [cut, rich(" For all, use {}.", named("save_predictions"))] if outline.count > most else "",
     ]
     heads = [Column("Row"), *map(Column, ids), *columns.values()]
     return Table(f"Predictions of {outcome}", heads, rows, said, key="predictions", stub=1 + len(ids))
@@ -102,8 +96,8 @@ def accuracy_table(found: Accuracy, outcome: str, level: float) -> Table:
         rich("*N* = {} new cases.", format_number(found.n, "count")),
         "Errors are observed less predicted values. The calibration line is that of observed on predicted values.",
         rich(
-            "Intervals are by the delta method on log(1 − *R*²), by Wilson's method for the percentage, and otherwise "
-            "from the *t* distribution, on the squared errors for their root mean."
+            "The interval of *R*² is by the delta method, that of a percentage is Wilson's, and the rest use the *t* "
+            "distribution. The limits of the root mean squared error are the roots of those of the mean squared error."
         ),
     ]
     return Table(f"Accuracy of the Predictions of {outcome}", columns, rows, said, key="accuracy")

@@ -70,14 +70,12 @@ def _account_table(context: Context) -> Table:
     rows = [row("Read", sample.rows)]
     rows += [row(reason[0].upper() + reason[1:], lost) for reason, lost in _losses(context)]
     missing = list(sample.missing.items()) if sample.incomplete and not context.data.pairs else []
-    rows += [
-        row(f"No value of {context.short_labels.variable(name)}", lost, 1)
-        for name, lost in missing[: context.most(20, 20)]
-    ]
+    label, most = context.short_labels.variable, context.most(20, 20)
+    rows += [row(f"No value of {label(name)}", lost, 1) for name, lost in missing[:most]]
     rows.append(row("Analysed", sample.analysed_rows))
     said = [
         "A row can lack several values, so the counts by variable overlap." if len(missing) > 1 else "",
-        cut_note(context, context.most(20, 20), len(missing), "variables with missing values"),
+        cut_note(context, most, len(missing), "variables with missing values"),
         _gaps(context, sample),
         notes.cases(context) if sample.n != sample.analysed_rows else notes.weights(context),
     ]
@@ -101,12 +99,8 @@ def variables(context: Context) -> Iterator[Block]:
         return
     most = context.most(30, 100)
     shown = (names if len(names) <= most else [name for name in names if name not in set(plain)])[:most]
-    columns = [Column("Name"), *([Column("Label")] if labels else []), Column("Used as")]
-    columns += [Column("Missing", "count")] if missing else []
-    rows = [
-        Row([name, *([labels.get(name)] if labels else []), uses[name], *([missing.get(name, 0)] if missing else [])])
-        for name in shown
-    ]
+    columns = [Column("Name"), Column("Label"), Column("Used as"), Column("Missing", "count")]  # a blank one is dropped
+    rows = [Row([name, labels.get(name), uses[name], missing.get(name, 0) if missing else None]) for name in shown]
     said: Text = cut_note(context, len(shown), len(names), "variables")
     if len(shown) < len(names) == len(shown) + len(plain):
         said = f"The other {counted(len(plain), 'predictor')} are numbers with no missing value."

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from betaweight.report.context import Context
 from betaweight.report.document import Block, Column, Row, Span, Table, rich
 from betaweight.report.entries import Chapter, Entry
-from betaweight.report.labels import distinct_labels
 from betaweight.report.prose.measures import range_of
 from betaweight.report.tables.columns import Record, cells, column
 from betaweight.report.tables.room import nested_rows
@@ -41,10 +40,10 @@ def reliability_table(scales: Sequence[Record], label: Label, level: float) -> T
     return Table("Reliability of the Scales", [*columns, Column("ω", "bounded")], rows, said, key="scales")
 
 
-def item_table(items: Sequence[Record], label: Label, item_label: Label) -> Table:
+def item_table(items: Sequence[Record], label: Label) -> Table:
     columns = [Column("Item"), column("M", scale="m"), column("SD", scale="m")]
     columns += [Column(rich("Item–rest *r*"), "bounded"), Column("α without", "bounded")]
-    names = (item_label(each["name"]) + (" (R)" if each["reversed"] else "") for each in items)
+    names = (label(each["name"]) + (" (R)" if each["reversed"] else "") for each in items)
     fields, named = "mean sd item_rest alpha_without", zip(names, items, strict=True)
     rows = nested_rows((label(each["scale"]), name, cells(each, fields)) for name, each in named)
     said = [
@@ -55,11 +54,10 @@ def item_table(items: Sequence[Record], label: Label, item_label: Label) -> Tabl
 
 
 def _scales(context: Context) -> Iterator[Block]:
-    items, described = context.records("scale_items"), context.data.described
-    labels = distinct_labels({each["name"]: described[each["name"]].label for each in items}, context.most(44, 64, 999))
+    items = context.records("scale_items")
     yield reliability_table(context.records("scales"), context.short_labels.variable, context.spec.level)
     if len(items) <= context.most(60, 1_000):
-        yield item_table(items, context.short_labels.variable, labels.__getitem__)
+        yield item_table(items, context.short_labels.variable)
 
 
 def _definitions(context: Context) -> Iterator[Block]:

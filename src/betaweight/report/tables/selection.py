@@ -109,9 +109,8 @@ def _swapped(context: Context, subset: Record, other: Record) -> str:
 
 
 def _wants_excluded(context: Context) -> bool:
-    return "excluded" in context.spec.show or any(
-        len(model.terms) < len(context.formula.terms) for model in context.analysis.models
-    )
+    fewest = min(len(model.terms) for model in context.analysis.models)
+    return "excluded" in context.spec.show or fewest < len(context.formula.terms)
 
 
 EXCLUDED = (Entry("excluded", "Excluded variables", Chapter.MODEL, excluded, _wants_excluded),)

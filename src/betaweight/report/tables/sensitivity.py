@@ -7,7 +7,7 @@ from betaweight.report.context import Context
 from betaweight.report.document import Block, Cell, Column, Row, Table, Text, rich
 from betaweight.report.entries import Chapter, Entry
 from betaweight.report.tables import notes
-from betaweight.report.tables.columns import cells, column, headers
+from betaweight.report.tables.columns import cells, column
 from betaweight.report.tables.room import cut_note
 from betaweight.wording.numbers import format_limit
 from betaweight.wording.words import listing
@@ -76,12 +76,8 @@ def fragility(context: Context) -> Iterator[Block]:
         else:
             values = [f"> {each['tried']:,}", None, typical]
         rows.append(Row([each["target"].capitalize(), *values], 1))
-    own = {
-        "count": Column("Cases", "count"),
-        "share": Column("Share", "percent"),
-        "typical": Column("Typical", "count"),
-    }
-    columns = headers(context, "To change", "count share typical b p rows", rows=Column("Rows", optional=True), **own)
+    columns = [Column("To change"), Column("Cases", "count"), Column("Share", "percent"), Column("Typical", "count")]
+    columns += [column("B", scale="b"), column("p", "p"), Column("Rows", optional=True)]
     said: list[Text] = [
         rich("The cases were ranked by influence, and *B* and *p* are from refitting without them."),
         "A smaller set may exist.",

@@ -43,20 +43,20 @@ def blocks(context: Context) -> Iterator[Block]:
 
 def _with_tests(table: Table, sides: Sequence[Side]) -> Table:
     """A paper has no other table of the blocks, so this one gains the tests of each."""
-
-    def test(found: FitStatistics | Change) -> Cell:
-        df = ", ".join(format_number(each, "df").replace(",", "") for each in (found.df1, found.df2))
-        return None if found.f is None else f"{format_number(found.f, 'statistic')}{stars(found.p)} ({df})"
-
     changes = {now.heading: now.model.fitted.change_from(before.model.fitted) for before, now in pairwise(sides)}
     rows = [
         *table.rows,
-        _across(sides, rich("*F* (*df*)"), lambda side: test(side.model.fit)),
         _across(sides, rich("Δ*R*²"), lambda side: Number(getattr(changes.get(side.heading), "r2", None), "r2")),
-        _across(sides, rich("Δ*F* (*df*)"), lambda side: test(each) if (each := changes.get(side.heading)) else None),
+        _across(sides, rich("Δ*F* (*df*)"), lambda side: _test(changes.get(side.heading))),
     ]
-    said = [*table.notes, *notes.joint_tests(sides[-1].context), "" if STARS_NOTE in table.notes else STARS_NOTE]
-    return replace(table, rows=rows, notes=said)
+    return replace(table, rows=rows, notes=[*table.notes, *notes.joint_tests(sides[-1].context)])
+
+
+def _test(found: FitStatistics | Change | None) -> Cell:
+    if found is None or found.f is None:
+        return None
+    df = ", ".join(format_number(each, "df") for each in (found.df1, found.df2))
+    return f"{format_number(found.f, 'statistic')}{stars(found.p)} ({df})"
 
 
 def side_by_side(sides: Sequence[Side], key: str = "models", more: Sequence[Text] = ()) -> Table:
@@ -78,7 +78,7 @@ def side_by_side(sides: Sequence[Side], key: str = "models", more: Sequence[Text
         *_shared_notes(sides, focused),
         *more,
         cut_note(context, len(shown), len(rows), "rows"),
-        STARS_NOTE if tested and not focused and not context.sheet else "",
+        STARS_NOTE if tested and (context.paper or not focused) and not context.sheet else "",
     ]
     return Table(_title(sides), [Column("Predictor"), *columns], [*shown, *_fit_rows(sides)], said, key=key)
 
@@ -165,8 +165,10 @@ def _fit_rows(sides: Sequence[Side]) -> Iterator[Row]:
     yield _across(sides, rich("*n*"), lambda side: Number(side.context.data.sample.n, "count"))
     yield row("*R*²", "r2", "r2")
     yield row("Adjusted *R*²", "adj_r2", "r2")
+    if (context := sides[0].context).paper:
+        yield _across(sides, rich("*F* (*df*)"), lambda side: _test(side.model.fit))
     # A likelihood takes the cases to be independent and equally likely to be drawn.
-    context = sides[0].context
+
     is_independent = not (context.spec.sampling_weights or context.spec.cluster)
     has_tests = context.paper and context.analysis is sides[-1].context.analysis  # `_with_tests` adds those instead
     if any(side.step and side.model.fit.aic for side in sides) and is_independent and not has_tests:

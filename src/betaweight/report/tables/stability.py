@@ -81,21 +81,17 @@ def _shrunken(context: Context, factor: float, shrunken: Mapping[str, float]) ->
 
     def values(each: Record) -> list[Cell]:
         if context.paper and not context.sheet:  # readers will predict from these digits
-            low, high = ("—" if each[end] is None else format_precise(each[end]) for end in ("ci_low", "ci_high"))
-            return [format_precise(each["b"]), f"[{low}, {high}]", each["p"], format_precise(shrunken[each["name"]])]
+            return [format_precise(each["b"]), *cells(each, "ci p"), format_precise(shrunken[each["name"]])]
         return [*cells(each, fields), shrunken[each["name"]]]
 
     rows = coefficient_rows(context, records, values)
     columns = [*headers(context, "Predictor", fields), Column(rich("Shrunken *B*"), "number", scale="b")]
+    basis = notes.brief(context), notes.fit(context), notes.coding(context, context.fit.terms), notes.centring(context)
     said = [
-        *(
-            (notes.brief(context), notes.coding(context, context.fit.terms), notes.centring(context))
-            if context.paper
-            else ()
-        ),
+        *(basis if context.paper else ()),
         f"A shrunken slope is the fitted one times {format_number(factor, 'fine')}, the mean calibration slope "
         f"of the models of {settings.RESAMPLES} bootstrap resamples.",
-        "The intercept keeps the mean prediction." if context.fit.intercept else "",
+        "The intercept is re-estimated to keep the mean prediction." if context.fit.intercept else "",
         "The tables of accuracy are of the equation as fitted." if context.paper else "",
         advice("The shrunken equation should predict new cases better."),
     ]

@@ -74,8 +74,8 @@ def _matrix(context: Context, described: Sequence[Record]) -> Table:
     for place, each in enumerate(described):
         below: list[Cell] = [pairs[other["name"], each["name"]] for other in described[:place]]
         diagonal = ["—"] if place < len(described) - 1 else []
-        label = f"{place + 1}. {context.short_labels.coefficient(each['name'])}"
-        rows.append(Row([label, *cells(each, fields), *below, *diagonal]))
+        label = notes.with_name(context, each["name"], context.short_labels.coefficient(each["name"]))
+        rows.append(Row([f"{place + 1}. {label}", *cells(each, fields), *below, *diagonal]))
     title = "Descriptive Statistics and Correlations"
     said = [*_notes(context), STARS_NOTE] if tested else _notes(context)[:-1]
     said = said if pairs else [notes.cases(context)]
