@@ -218,3 +218,12 @@ def test_case_statistics_of_a_stacked_file_are_its_first_imputations(tmp_path, s
     saved, first = pl.read_parquet(tmp_path / "cases.parquet"), bw.regress(STACKED[60:120], MODEL)
     close(saved["residual"].drop_nulls().sort(), first.cases["residual"].sort())
     close((saved["y"] - saved["predicted"]).drop_nulls(), saved["residual"].drop_nulls())
+
+
+def test_a_label_leaves_its_case_out_of_copies_that_differ_in_length():
+    whole = stata("flong").with_columns(person=np.arange(360) % 60)
+    gaps = whole[:60].filter(_mi_miss=1)["person"].to_list()
+    short = whole.filter((pl.col("_mi_m") == 0) | pl.col("person").is_in(gaps))
+    one, other = (bw.regress(each, MODEL, id="person", exclude_id=gaps[0]) for each in (whole, short))
+    close(one.coefficients["se"], other.coefficients["se"])
+    assert other.sample.n == 59

@@ -33,7 +33,9 @@ def from_stacked(passes: Passes, group: bool, like: Design | None = None) -> Ana
     imputations = [number for number in found if number]
     _refuse_unfit(passes, name, len(imputations))
 
-    excluded = _in_every_copy(passes.recipe.excluded_rows, rows, numbers)
+    excluded = passes.recipe.excluded_rows
+    if study.spec.exclude_row:  # a label has already found its case in every copy
+        excluded = _in_every_copy(excluded, rows, numbers)
 
     def copy(mask: Array, listwise: bool = True) -> Passes:
         elsewhere = passes.recipe.elsewhere // len(found)
