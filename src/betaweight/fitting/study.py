@@ -16,15 +16,14 @@ from betaweight.expressions.compute import Computed, compute, resolve
 from betaweight.expressions.grammar import parse, spell
 from betaweight.expressions.tree import Name, Node, names_in, names_matched_only
 from betaweight.fitting.exclusions import rows_labelled
-from betaweight.fitting.imputed_files import IMPUTATION_COLUMNS as IMPUTATION_COLUMNS
 from betaweight.fitting.imputed_files import (
     STATA_INCOMPLETE,
     bookkeeping,
     doubtful_columns,
+    imputation_column,
     shown_to_number_copies,
     stacked_if_wide,
 )
-from betaweight.fitting.imputed_files import imputation_column as imputation_column
 from betaweight.prepare.plan import Plan, matching, read_plan
 from betaweight.spec import Spec
 from betaweight.wording.messages import Message, named, phrase, setting
