@@ -53,6 +53,7 @@ def troubled():
         {"frequency": "w", "missing": "pairwise"},
         {"sampling_weights": "w", "strata": "stratum"},
         {"cluster": "school"},
+        {"cluster": "school", "missing": "impute", "imputations": 2},
         {"se": "hc3", "id": "subject"},
         {"missing": "pairwise", "id": "subject"},
         {"method": "stepwise"},

@@ -98,7 +98,8 @@ class Walk:
     def take(self, action):
         bench = self.bench
         self.steps.append(action)
-        was_fitted = bench.run.result is not None
+        # With only a handful of cases, one more coefficient is rightly refused.
+        was_fitted = (result := bench.run.result) and not result.error and result.sample.n >= 20
         bench.act(action)
         finish(bench)
         if was_fitted and action in self._suggested():

@@ -105,7 +105,13 @@ def analysed_rows(passes: Passes) -> tuple[pl.DataFrame, Array]:
     return (frame, rows) if kept.all() else (frame.filter(kept), rows[kept])
 
 
+def refuse_unpoolable_errors(se_kind: str) -> None:
+    if se_kind == "cr2":
+        raise InputError(phrase("CR2 gives each test its own df, and no rule pools those. Drop {se}."), "se")
+
+
 def refuse_unpoolable(spec: Spec) -> None:
+    refuse_unpoolable_errors(spec.se_kind)
     entered = setting(method="enter", criterion=None, penalty=None, mix=None)
     if spec.searches or spec.penalised:
         raise InputError(

@@ -12,10 +12,10 @@ from betaweight.core.linear.inference import FTest
 from betaweight.design.formula import Formula
 from betaweight.errors import InputError
 from betaweight.fitting.fit import Capability, Change, EffectSizes, Fit, FitStatistics, whole
-from betaweight.fitting.imputation.imputed import ImputedData, together
+from betaweight.fitting.imputation.imputed import ImputedData, refuse_unpoolable_errors, together
 from betaweight.fitting.least_squares import LeastSquares
 from betaweight.fitting.other_equation import equation_data
-from betaweight.wording.messages import Words, phrase
+from betaweight.wording.messages import Words
 from betaweight.wording.words import listing
 
 _NO_SINGLE_FIT = "It needs one set of cases, and has no accepted rule for pooling over imputations."
@@ -26,8 +26,7 @@ class Pooled(Fit):
 
     def __init__(self, data: ImputedData, terms: tuple[int, ...], se_kind: str | None = None) -> None:
         super().__init__(data, terms, se_kind)
-        if self.se_kind == "cr2":
-            raise InputError(phrase("CR2 gives each test its own df, and no rule pools those. Drop {se}."), "se")
+        refuse_unpoolable_errors(self.se_kind)
         self.parts = [LeastSquares(each, terms, se_kind) for each in data.each]
 
     def lacks(self, capability: Capability) -> Words | None:
