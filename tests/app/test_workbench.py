@@ -37,6 +37,7 @@ def saved(folder, spec, data):
         Spec("y ~ . - id", id="id"),
         Spec("log(y) ~ (a + b + `c d`)^2 - a:b", then=("I(a + b)", "`e+f` * `g~h` + factor(id)"), method="stepwise"),
         Spec("y ~ 0 + a + a", then=("b + a", "a"), method="forward,enter,remove", f_enter=4, reconsider=True),
+        Spec("y + a ~ b", reference={"b": "x"}),
         Spec("y ~ 1", show="none", header_row=0, seed=0, separator="\t"),
         Spec('y ~ I(a == "1 + (2") + sqrt(b)', categorical="sqrt(b)", reference={"A": "x"}, reliability={"z": 0.8}),
     ],

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from betaweight.analysis.comparing.specs import formulas_of
 from betaweight.app.terms import split, variables_in
 from betaweight.data.marks import Mark
 from betaweight.design.equations import read_equations
@@ -154,9 +155,8 @@ class Draft:
         if about := options.keys() & ABOUT_PREDICTORS:
             reserved = [self.get(name) for name in ("id", "cluster", "weights", "frequency", "sampling_weights")]
             columns = [*columns, *self.new_variables]
-            own = Spec(self.formula) if model.compare else model
-            own = Spec.of(own, **{name: options.get(name) for name in ("focus", "mediator")})
-            models = [own, *map(Spec, self.formulas if model.compare else ())]
+            whole = Spec.of(model, **{name: options.get(name) for name in ("focus", "mediator")})
+            models = (replace(whole, formula=each, compare=()) for each in formulas_of(whole))
             formulas = [read_equations(each, columns, [*reserved, *self.get("by")]) for each in models]
             for name in about:
                 options[name] = tuple(
