@@ -121,6 +121,13 @@ def test_a_paper_gives_a_small_slope_for_round_units():
     assert [slope, (interval.low + interval.high) / 2] == pytest.approx([1000 * b] * 2)
 
 
+def test_a_mediation_gives_a_small_effect_for_round_units_everywhere():
+    found = bw.regress(study().with_columns(pay=4e4 * pl.col("a")), "y ~ pay", focus="pay", mediator="b")
+    total = np.polyfit(study()["a"], study()["y"], 1)[0] / 4
+    assert f"total effect was positive (B = {total:.2f}," in found.text.short and "10,000 units" in found.text.short
+    assert re.search(rf"Total +{total:.2f} ", str(found))
+
+
 def test_a_two_way_paper_compares_each_factor_within_the_other():
     means = {(site, arm): y for site, arm, y in study().group_by("site", "arm").agg(pl.mean("y")).rows()}
     shown = [row.cells for row in tables(paper(study(), "y ~ site * arm"))["comparisons"].rows]

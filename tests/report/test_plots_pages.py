@@ -122,7 +122,7 @@ def test_long_lists_are_cut_to_the_most_important_and_say_so():
     result = model("levels")
     figure, means = plots.figure(result.analysis, "means:school"), result.means["mean"].sort(descending=True)
     assert "24 of the 500 levels" in plain(figure.reading)
-    assert [each for each in points(figure.draw(), "means")[0] if each == each] == [*means.head(12), *means.tail(12)]
+    assert [each for each in points(figure.draw(), "filled")[0] if each == each] == [*means.head(12), *means.tail(12)]
     result = bw.regress(wide(200, 40), "y ~ .")
     figure = plots.figure(result.analysis, "coefficients")
     assert "25 of the 40 coefficients" in plain(figure.reading)

@@ -69,12 +69,11 @@ def _reading(context: Context) -> list[Text]:
     stepped = [
         context.labels.per_step(name)
         for name in (system.focus, *system.mediators, *moderators)
-        if context.labels.step(name).per
+        if _step(context, name) != 1
     ]
     covariates = context.formula.nodes.keys() - {*system.fits, system.focus, *moderators}
     return [
-        "Numbers are unstandardized coefficients"
-        + (f", for {listing(stepped)}." if stepped and context.paper else "."),
+        "Numbers are unstandardized coefficients" + (f", for {listing(stepped)}." if stepped else "."),
         rich("*c*′ is the direct effect{}.", rich(", and *c* the total") if _totals(context) else "")
         if system.direct
         else "",
@@ -139,6 +138,10 @@ def _diagram(context: Context) -> Sheet:
     return diagram.sheet()
 
 
+def _step(context: Context, name: str) -> float:
+    return context.labels.step(name).size if context.analysis.command == "fit" else 1.0
+
+
 def _shown(b: float | None, se: float | None, p: float | None, step: float = 1.0) -> str:
     b, se = (None if each is None else each * step for each in (b, se))
     return format_number(b, decimals=shared_decimals([b, se])) + stars(p) or "—"
@@ -155,7 +158,7 @@ def _slopes(context: Context, source: str, target: str) -> str:
     directs = {row["level"]: row for row in effect_records(context) if row["name"] == "direct" and not row["moderator"]}
     for shift in system.shifts[:_MOST_LINES] if source == system.focus else [None]:
         found, level = fit.contrast(system.weights(fit, source, {}, shift)[None]), shift and shift.level
-        text = _shown(found.b[0], found.se[0], found.p[0], context.labels.step(source).size if context.paper else 1)
+        text = _shown(found.b[0], found.se[0], found.p[0], _step(context, source))
         if is_direct:
             text = f"c′ = {_effect(directs[level]) if level in directs else text}"
             text += f"  (c = {_effect(totals[level])})" if level in totals else ""
@@ -181,7 +184,7 @@ def _products(
                 if part.name not in bare
             ]
             prefix = lettering.wrap(" × ".join(words), _LEVEL_ROOM, 1)
-            step = math.prod(context.labels.step(name).size for name in parts if context.paper)
+            step = math.prod(_step(context, name) for name in parts)
             shown = _shown(found[0], found[1], found[2], step)
             lines.append(f"{'× ' if named or len(parts) > 2 else ''}{prefix}: {shown}" if words else shown)
     return lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES - 1], "…"]

@@ -17,8 +17,14 @@ from betaweight.wording.words import plural, spelled
 def imputation_method(context: Context) -> Iterator[Text]:
     found: Imputation = context.analysis.value("imputation")
     if found.incomplete:
-        variables = found.variables.sort("missing", descending=True, maintain_order=True).select("name", "share").rows()
-        shares = in_series((f"{percent(share)} for {context.names(name)}" for name, share in variables), most=7)
+        plan, parts = context.data.study.plan, dict[str, str]()
+        scales = {item: name for name, scale in (plan.scales if plan else {}).items() for item in scale.items}
+        for name, share in found.variables.sort("missing", descending=True, maintain_order=True)[
+            "name", "share"
+        ].rows():
+            whose = f"any item of {context.names(scales[name])}" if name in scales else context.names(name)
+            parts.setdefault(whose, f"{'at most ' if name in scales else ''}{percent(share)} for {whose}")
+        shares = in_series(parts.values(), most=7)
         yield sentence(f"values were missing for {spelled(found.incomplete, 'case')}; the share missing was {shares}")
     if found.stacked_in:
         yield sentence(f"the data held {spelled(found.m, 'imputation')} of the missing values")

@@ -52,6 +52,7 @@ def _scales(context: Context) -> list[Record]:
 def _scale(context: Context, scale: Record) -> Text:
     turned = sum(each["reversed"] for each in context.records("scale_items") if each["scale"] == scale["name"])
     needed = "all" if scale["fewest"] == scale["items"] else f"at least {number_word(scale['fewest'])}"
+    is_filled = context.imputations and not context.analysis.value("imputation").stacked_in
     figures: list[Text] = []
     if scale["alpha"] is not None:
         limits = format_ci(scale["alpha_ci_low"], scale["alpha_ci_high"], context.spec.level, "bounded")
@@ -60,7 +61,7 @@ def _scale(context: Context, scale: Record) -> Text:
     return sentence(
         f"the score for {context.names(scale['name'])} was the mean of {spelled(scale['items'], 'item')} ",
         f"rated from {range_of(scale)}" + (f", {number_word(turned)} of them reverse-scored" if turned else ""),
-        f", for cases that answered {needed} of them",
+        "" if is_filled else f", for cases that answered {needed} of them",
         figures,
     )
 

@@ -38,9 +38,9 @@ def has_mediation(context: Context) -> bool:
 
 
 def focus_step(context: Context) -> Step:
-    """A paper gives the effects of a number for a round number of its units."""
+    """The effects of a number are for a round number of its units, except as syntax prints them."""
     system = system_of(context.fit)
-    return step_of(context, system.focus) if context.paper and not system.shifts[0].size else AS_IS
+    return step_of(context, system.focus) if context.analysis.command == "fit" and not system.shifts[0].size else AS_IS
 
 
 def effect_records(context: Context, key: str = "mediation") -> list[dict[str, Any]]:
