@@ -116,3 +116,14 @@ def test_saved_imputations_keep_a_computed_design_and_an_odd_name(tmp_path):
     result = bw.regress(data, formula, compute="k = z1 > 0", **design, **IMPUTE)
     result.save_imputations(tmp_path / "stacked.csv")
     same(result, bw.regress(tmp_path / "stacked.csv", formula, **design))
+
+
+@pytest.mark.parametrize("typed", ["min(a,55,000)", "cut(a, 45,500)", "recode(a, 0 to 45,000 = 0, else = 1)"])
+def test_a_comma_that_may_group_thousands_is_refused(typed):
+    with pytest.raises(bw.InputError, match="could be one number or several"):
+        bw.regress(STUDY, "y ~ v", compute={"v": typed})
+
+
+def test_commas_that_plainly_part_numbers_are_read():
+    tight, spaced = "cut(4*a,180,220)", "cut(a, 45, 55, labels=('few', '1,000', 'more'))"
+    same(*(bw.regress(STUDY, "y ~ v", compute={"v": typed}) for typed in (tight, spaced)))

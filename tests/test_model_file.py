@@ -178,7 +178,8 @@ def test_a_value_that_no_analysed_case_has_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize(("study", "new"), [(pl.Float32, pl.Float64), (pl.Float64, pl.Float32)])
-def test_a_cut_point_holds_however_the_new_cases_are_stored(study, new):
-    data = pl.DataFrame({"y": [1.0, 2, 11, 12, 21, 22], "x": [0.0, 0.05, 0.1, 0.3, 0.7, 0.9]})
-    result = bw.regress(data.cast({"x": study}), "y ~ band", compute="band = cut(x, 0.1, 0.7)")
-    close(result.predict(data.cast({"x": new}))["predicted"], [1.5, 1.5, 11.5, 11.5, 21.5, 21.5])
+@pytest.mark.parametrize("bands", ["cut(x, 0.1, 0.7)", "quantiles(x, 3)"])
+def test_a_cut_point_holds_however_the_new_cases_are_stored(study, new, bands):
+    data = pl.DataFrame({"y": [1.0, 2, 11, 12, 20, 21, 22], "x": [0.0, 0.05, 0.1, 0.3, 0.7, 0.8, 0.9]})
+    result = bw.regress(data.cast({"x": study}), "y ~ band", compute={"band": bands})
+    close(result.predict(data.cast({"x": new}))["predicted"], [1.5, 1.5, 11.5, 11.5, 21, 21, 21])

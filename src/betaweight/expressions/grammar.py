@@ -32,6 +32,9 @@ def parse(text: str, option: str) -> Node:
         return _plain_sum(text)
     if found := _COMPARISON.fullmatch(text):
         return Call(found[2], (Name(found[1].strip("`")), Constant(float(found[3]), found[3])))
+    if option in ("compute", "formula") and (number := _grouped_number(text)):
+        whole, apart = number.replace(",", ""), number.replace(",", ", ")
+        raise refusal(f"{number} could be one number or several. Write {whole}, or {apart} with a space.")
     from betaweight.expressions.parser import parse_tree
 
     try:
@@ -44,6 +47,13 @@ def parse(text: str, option: str) -> Node:
         if depth > limits.NESTING:
             raise refusal(f"it is nested more than {limits.NESTING} levels deep. Simplify it.")
     return tree
+
+
+def _grouped_number(text: str) -> str | None:
+    """Such as 15,000. In cut(x,100,200), where no comma has a space, they are plainly two."""
+    bare = re.sub(r"`[^`]*`|\"[^\"]*\"|'[^']*'|“[^”]*”|‘[^’]*’", "_", text)
+    found = re.findall(r"(?<![\w.])[1-9]\d{0,2}(?:,\d{3})+(?!\d)", bare)
+    return next((each for each in found if ",0" in each or ", " in bare), None)
 
 
 def _plain_sum(text: str) -> Node:

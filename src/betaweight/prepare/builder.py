@@ -163,9 +163,12 @@ class Builder:
             raise InputError(f"In {key}: give the cut points from low to high, as in cut(bmi, 18.5, 25, 30).")
         ends = list(map(spelled, cuts))
         names = [f"under {ends[0]}", *(f"{low} to under {high}" for low, high in pairwise(ends)), f"{ends[-1]} or more"]
+        return self._banded(subject, cuts), _ordered(_band_names(key, rest, names))
+
+    def _banded(self, subject: Node, cuts: Sequence[float]) -> Step:
         if isinstance(subject, Name):
             cuts = [_as_stored(each, self.variables[subject.name]) for each in cuts]
-        return steps.Banded(self._evaluated(subject, number=True), tuple(cuts)), _ordered(_band_names(key, rest, names))
+        return steps.Banded(self._evaluated(subject, number=True), tuple(cuts))
 
     def _quantiles(self, key: str, subject: Node, *rest: Node) -> tuple[Step, Variable]:
         counts = [_constant(each) for each in rest if not _is(each, "list")]
@@ -173,8 +176,9 @@ class Builder:
             raise InputError(f"In {key}: give the number of groups, as in quantiles(income, 4).")
         value, groups = self._evaluated(subject, number=True), int(counts[0])
         variable = _ordered(_band_names(key, rest, [f"Q{group + 1}" for group in range(groups)]))
-        lesson = Lesson(key, partial(lessons.valid_values, value), partial(lessons.cut_points, key, groups))
-        return steps.Banded(value, self._learned(lesson)), variable
+        single = isinstance(subject, Name) and self.variables[subject.name].single
+        lesson = Lesson(key, partial(lessons.valid_values, value), partial(lessons.cut_points, key, groups, single))
+        return self._banded(subject, self._learned(lesson)), variable
 
     def _recode(self, key: str, subject: Node, *parts: Node) -> tuple[Step, Variable]:
         tests, results = zip(*_rules(key, subject, parts), strict=True)

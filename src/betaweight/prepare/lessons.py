@@ -44,7 +44,8 @@ def mean_and_sd(key: str, parts: Sequence[Array]) -> tuple[float, ...]:
     return float(mean), float(sd)
 
 
-def cut_points(key: str, groups: int, parts: Sequence[Array]) -> tuple[float, ...]:
+def cut_points(key: str, groups: int, single: bool, parts: Sequence[Array]) -> tuple[float, ...]:
+    """Those of values in 32 bits are given as they would be typed, for new cases that have 64."""
     if sum(map(len, parts)) > limits.HELD_VALUES:
         raise InputError(f"{key} can sort at most {limits.HELD_VALUES:,} values. Use cut().", "compute")
     values = np.concatenate(parts)
@@ -53,7 +54,7 @@ def cut_points(key: str, groups: int, parts: Sequence[Array]) -> tuple[float, ..
         raise InputError(
             f"{key} would leave a group empty, as too many values are equal. Ask for fewer, or use cut().", "compute"
         )
-    return tuple(cuts.tolist())
+    return tuple(float(str(np.float32(each)) if single else each) for each in cuts)
 
 
 def ends_seen(items: Sequence[str], chunk: Chunk) -> Array:
