@@ -171,6 +171,31 @@ def test_no_case_is_lost_from_simulated_tables(save):
         assert len(read(save(text), ["x1"])["x1"]) == len(rows)
 
 
+@pytest.mark.parametrize(
+    "codes", [["MIN", "NYA", "BOS", "SEA"], ["M", "T", "W", "R", "F"], ["Average", "Good", "Poor"]]
+)
+def test_a_category_that_spells_a_statistic_loses_no_case(save, codes):
+    """Skewed counts are often at their minimum, a sorted column always is, and close columns agree together."""
+    random = np.random.default_rng(3)
+    games = np.sort(random.geometric(0.02, 900))[::-1]
+    counts = random.binomial(games[:, None] - 1, [0.9, 0.3, 0.05, 0.01]).tolist()
+    rows = [[at + 1, codes[at % len(codes)], games[at], *counts[at], games[at] / 1000] for at in range(900)]
+    assert len(read(save(lines([["row", "code", *"abcdef"], *rows], "{}")), ["a"])["a"]) == 900
+
+
+@pytest.mark.parametrize("numbers", [[0, 0, 0], [0, 0, 31]])
+def test_one_person_named_min_is_a_case(table, numbers):
+    counts = np.random.default_rng(5).geometric(0.01, (60, 3)).tolist()
+    rows = [[f"P{at}", *row] for at, row in enumerate([[0, 0, 0], *counts])]
+    assert len(read(table([*rows[:30], ["Min", *numbers], *rows[30:]]), ["a"])["a"]) == 62
+
+
+@pytest.mark.parametrize("label", ["Total", "Average", "Max"])
+def test_a_last_summary_of_a_balanced_design_with_dummies(table, label):
+    cases = [["abc"[at % 3], *(int(at % 3 == level) for level in range(3))] for at in range(30)]
+    assert len(read(table([*cases, summary(label, cases)]), ["a"])["a"]) == 30
+
+
 def test_lines_are_counted_past_summaries(save):
     rows = [["who", "a", "b", "c"], summary("Total"), *CASES[:20], ["P", "forty", 1, 1], *CASES[20:]]
     assert "row 21 (line 23)" in refusal(save(lines(rows, "{}")), ["a"])

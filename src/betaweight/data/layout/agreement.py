@@ -85,6 +85,8 @@ class Cases:
             return None
         if not scale or math.isclose(value, (low + high) / 2, abs_tol=1e-12):  # as the centre point of a design is
             return 0
+        if statistic == "min" and not value:  # as many cases of a count have
+            return 0
         step = unit if decimals else math.gcd(int(value), 10**6) if value else 1  # 3000 has one digit
         return max(math.log10(scale / max(step, 2 * error)), 1e-9)
 

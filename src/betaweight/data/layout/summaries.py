@@ -92,6 +92,12 @@ class _Suspect:
     judged: bool
     proven: bool = False
     digits: float = 0
+    beyond: bool = False  # it agrees in a number that no case could have
+
+    @property
+    def may_be_name(self) -> bool:
+        """Its label may be a team, a day or a person, and it has every number that a case would."""
+        return bool(self.label and not self.label.is_word and all(self.cells))
 
 
 def label_of(cell: str) -> Label | None:
@@ -114,7 +120,8 @@ class Search:
         self._wordy = sorted({*(places[:2] or [0]), *[at for at in places if at not in sample.numeric][:_COLUMNS]})
         self._cells = _transposed(self._head)
         self._columns = {at: [cell.strip(PADDING) for cell in self._cells[at]] for at in self._wordy}
-        if len(set(layout.names).intersection(self._columns[self._wordy[0]])) > 1:
+        named = [cell for cell in self._columns[self._wordy[0]] if cell in layout.columns]
+        if len(set(named)) == len(named) > 1:  # if they recur, they are categories that have dummies
             self._numeric = []  # a table of correlations, whose means are those of its variables
         # A word that often follows itself is a category, whatever it says.
         repeats = Counter(one for cells in self._columns.values() for one, other in pairwise(cells) if one == other)
@@ -193,7 +200,7 @@ class Search:
                 start = f"In {self._name}, the row {quoted(each.word)} holds the totals or means of the others."
                 raise InputError(start + " Delete it, or label it Total or Mean.")
         for rows in alike.values():
-            self._vote(rows)
+            self._vote(rows, total)
             self._refuse_doubt([each for each in rows if not each.proven and any(each.cells)], cases, total)
         found = [each for each in suspects if each.proven]
         notes = []
@@ -263,15 +270,15 @@ class Search:
                 group, whole, closed = cases if closed else group + cases, whole + cases, False
             if each.judged and not each.proven:
                 beside = [one for one in suspects[max(index - 1, 0) : index + 2] if abs(one.rank - each.rank) == 1]
-                at_end = each.rank == 0 or each.rank >= total - _END
                 for scope in (whole,) if (whole.n == group.n).all() else (whole, group):
-                    self._judge(each, scope, beside, at_end)
+                    self._judge(each, scope, beside, total)
             if each.proven or (trust_labels and each.label):
                 closed = True
             else:
                 group, whole, closed = each.own if closed else group + each.own, whole + each.own, False
 
-    def _judge(self, row: _Suspect, cases: Cases, beside: list[_Suspect], at_end: bool) -> None:
+    def _judge(self, row: _Suspect, cases: Cases, beside: list[_Suspect], total: int) -> None:
+        at_end = row.rank == 0 or row.rank >= total - _END
         beside = [other for other in beside if not row.label or other.label != row.label]
         in_company = any(other.proven for other in beside)
         if row.label:
@@ -280,8 +287,11 @@ class Search:
                 row.proven |= found.most and (in_company or (at_end and row.label.statistic == "middle"))
             else:
                 no_case = row.column in self._numeric or in_company or (at_end and any(one.label for one in beside))
-                row.digits = max(row.digits, found.digits if found.most else 0)
-                row.proven |= found.most and (no_case or found.beyond or found.digits >= _LABELLED)
+                agrees = found.every if row.may_be_name else found.most
+                row.digits, row.beyond = max(row.digits, found.digits if agrees else 0), row.beyond or found.beyond
+                # The means of a balanced design, or the largest ratings, have few digits to show.
+                no_case = no_case or (row.rank == total - 1 and found.every and row.own.n.sum() > 1)
+                row.proven |= found.most and (no_case or found.beyond or (agrees and found.digits >= _LABELLED))
             return
         for statistic in ("sum", "mean") if at_end else ("sum",):
             found = cases.agreement(statistic, row.own, row.cells)
@@ -292,12 +302,13 @@ class Search:
             others = "sd", "se", "count", "min", "max"
             row.proven |= any(cases.agreement(name, row.own, row.cells).every for name in others)
 
-    def _vote(self, rows: list[_Suspect]) -> None:
+    def _vote(self, rows: list[_Suspect], total: int) -> None:
         """A label that recurs marks summaries in all its rows, or is a category in all."""
         judged = [each.proven for each in rows if each.judged]
         mostly, counts = 3 * sum(judged) >= 2 * len(judged), Counter(each.word for each in rows)
         for each in rows:  # a Grand Total may stand below cases of Total knee
-            each.proven = mostly or (each.proven and (counts[each.word] == 1 or each.digits >= _UNLABELLED))
+            apart = (each.beyond or each.rank == total - 1) and each.digits >= _UNLABELLED
+            each.proven = mostly or (each.proven and (counts[each.word] == 1 or apart))
         if rows[0].proven and len(rows) > limits.SUMMARY_ROWS:
             raise InputError(
                 f"{self._name} has over {limits.SUMMARY_ROWS:,} rows of summaries such as {quoted(rows[0].word)} "
