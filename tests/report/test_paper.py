@@ -187,6 +187,14 @@ def test_a_filter_on_a_variable_with_gaps_says_that_eligibility_was_unknown(wher
     assert ("unknown eligibility" in bw.regress(study(), "y ~ a", where=where).text.long) == is_unknown
 
 
+def test_groups_of_unequal_spread_also_get_a_test_that_does_not_pool_it():
+    frame = study().with_columns(y=pl.col("a") + pl.col("noise") * pl.when(arm="drug").then(6).otherwise(1))
+    product = bw.regress(frame, "y ~ a * arm", se="hc3").coefficients.row(-1, named=True)
+    text = " ".join(plain(each.text) for each in paper(frame, "y ~ a", by="arm") if isinstance(each, Paragraph))
+    assert f"F(1, 116) = {product['t'] ** 2:.2f}" in text.partition("With HC3")[2]
+    assert "HC3" not in str(bw.regress_by(study(), "y ~ a", by="arm"))
+
+
 def test_titles_are_in_title_case_and_figures_have_a_note():
     labels = {"label": {"y": "days of sick leave", "a": "log_pay"}, "unit": {"y": "per year"}}
     blocks = paper(study(), "y ~ a", focus="a", **labels)

@@ -308,7 +308,9 @@ def test_a_two_way_design_has_its_cell_means_and_main_effects(data, ss_type):
         assert f"F(1, {N - 6}) = {test['f']:.2f}" in main
         assert f"{male.mean() - female.mean():.2f} units higher in the male group" in main
     assert f"Type {'I' * ss_type} sums" in result.text.long
-    assert f"{male[2] - female[2]:.2f} units higher in the South group" in saying(result.text.short, "Comparing the")
+    assert f"{male[2] - female[2]:.2f} units higher in the South group" in saying(
+        result.text.short, "relative to the female"
+    )
 
 
 def test_the_inflation_factor_is_the_one_in_the_table(data):

@@ -77,15 +77,17 @@ _OF_SEVERAL = "models groups/group_coefficients groups, slope_differences versus
 def paper_blocks(analyses: Sequence[Analysis], level: int = 1) -> list[Block]:
     """Of one analysis, its groups or several models, of which one at least was fitted. Headings are of `level`."""
     shown = exhibits(analyses)
-    text = paper_text(analyses, dict(_printed([block for _, block in reversed(shown) if isinstance(block, Table)])))
+    printed = dict(_printed([block for _, block in reversed(shown) if isinstance(block, Table)]))
+    method, results, references = paper_text(analyses, printed)
     return [
         Heading("Method", level),
-        *map(Paragraph, text.method),
+        *map(Paragraph, method),
         Heading("Results", level),
-        *map(Paragraph, [*text.results, *filter(None, [_citations(shown)])]),
+        *map(Paragraph, results),
+        *([Paragraph(_citations(shown))] if shown else []),
         *(block for _, block in shown),
-        *([Heading("References", level)] if text.references else []),
-        *(Paragraph(each, small=True) for each in text.references),
+        *([Heading("References", level)] if references else []),
+        *(Paragraph(each, small=True) for each in references),
     ]
 
 

@@ -1,6 +1,7 @@
 """Whether slopes differ between groups, tested in one model in which each group has coefficients of its own."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -29,18 +30,21 @@ def groups_by_model(analyses: Sequence[Analysis]) -> list[list[Analysis]]:
     return [groups for groups in models.values() if len(groups) > 1 and groups[0].fit.terms]
 
 
-def slope_differences(analyses: Sequence[Analysis]) -> pl.DataFrame:
-    """A row for each term and, with no `term`, one for all of them. Raises `Unavailable` if there can be no test."""
+def slope_differences(analyses: Sequence[Analysis], robust: bool = False) -> pl.DataFrame:
+    """A row for each term and, with no `term`, one for all of them. Raises `Unavailable` if there can be no test.
+
+    If `robust`, the tests use HC3, which lets each group have its own variance.
+    """
     rows = (
         {"outcome": groups[0].outcome, "model": number_of(groups[0]), **row}
         for groups in groups_by_model(analyses)
-        for row in _tests(groups[0], len(groups))
+        for row in _tests(groups[0], len(groups), robust)
     )
     return records(rows, _SCHEMA)
 
 
 @remembered
-def _tests(first: Analysis, groups: int) -> list[dict[str, Any]]:
+def _tests(first: Analysis, groups: int, robust: bool) -> list[dict[str, Any]]:
     spec, formula = first.spec, first.data.formula
     if not is_fixed(first):
         raise Unavailable("The test needs the same terms, entered in full, in every group.")
@@ -56,7 +60,7 @@ def _tests(first: Analysis, groups: int) -> list[dict[str, Any]]:
     coded = (*spec.categorical, *formula.factors, *by)
     try:
         whole = for_a_test(spec, f"{formula.typed(formula.outcome)} ~ {text}", by=(), categorical=coded)
-        joined = analyses_of(first.source, whole)
+        joined = analyses_of(first.source, replace(whole, se="hc3") if robust else whole)
         return list(_rows(first, joined[0][0].fit, set(by)))
     except InputError as error:
         raise Unavailable("One model of all the groups could not be fitted. " + error.message) from None

@@ -17,6 +17,8 @@ from betaweight.report.sides import Side, of_blocks, shown_coefficients
 from betaweight.wording.numbers import format_level, format_number
 
 _MOST_ROWS = 36
+_SCALED = "On the axis, a coefficient is multiplied by its predictor's SD over the outcome's, averaged over its rows."
+
 Line = tuple[str, Side]
 
 
@@ -34,7 +36,7 @@ def figures(sides: Sequence[Side]) -> Iterator[Figure]:
     reading = [
         f"Each mark is a coefficient, with its {confidence(sides[0].context)} interval. A filled mark's interval "
         "excludes zero. Intervals can overlap although two coefficients differ.",
-        "" if len(units) == 1 else "The axis is in standard deviations, on one scale for all.",
+        "" if len(units) == 1 else _SCALED,
         only(_MOST_ROWS, len(lines), "estimates"),
     ]
     title = f"Coefficients in Each {'Group' if sides[0].context.analysis.group else 'Model'}"

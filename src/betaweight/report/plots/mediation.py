@@ -34,7 +34,6 @@ from betaweight.report.prose.mediation import (
 from betaweight.report.prose.phrases import held_typical
 from betaweight.report.sentences import sentence
 from betaweight.wording.numbers import format_number
-from betaweight.wording.words import listing
 
 _MOST_ARROWS, _MOST_LINES, _MOST_PANELS, _MOST_LEVELS = 28, 4, 6, 12
 _MOST_DASHED = 3
@@ -66,14 +65,11 @@ def _reading(context: Context) -> list[Text]:
     system = system_of(context.fit)
     varied = list(dict.fromkeys(name for pair in _arrows(system) for name in system.degrees(*pair)))
     moderators = _moderators(system)
-    stepped = [
-        context.labels.per_step(name)
-        for name in (system.focus, *system.mediators, *moderators)
-        if _step(context, name) != 1
-    ]
+    stepped = [name for name in (system.focus, *system.mediators, *moderators) if _step(context, name) != 1]
     covariates = context.formula.nodes.keys() - {*system.fits, system.focus, *moderators}
     return [
-        "Numbers are unstandardized coefficients" + (f", for {listing(stepped)}." if stepped else "."),
+        "Numbers are unstandardized coefficients.",
+        *(f"An arrow that leaves {context.names(name)} is per {context.labels.step(name).per}." for name in stepped),
         rich("*c*′ is the direct effect{}.", rich(", and *c* the total") if _totals(context) else "")
         if system.direct
         else "",

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from betaweight.analysis.analysis import Analysis
 from betaweight.report.context import Context
@@ -31,14 +30,6 @@ class WrittenResults:
         return self.long
 
 
-class PaperText(NamedTuple):
-    """Paragraphs. The paper adds the sentence that cites its tables and figures."""
-
-    method: Sequence[Text]
-    results: Sequence[Text]
-    references: Sequence[Text]
-
-
 def summary(analysis: Analysis) -> Text:
     """The answer in two to four plain sentences. It needs no checks."""
     if analysis.error:
@@ -65,14 +56,14 @@ def written_results(analysis: Analysis) -> WrittenResults:
     return WrittenResults(introduce([short])[0], [*long, *references.reference_list(long)])
 
 
-def paper_text(analyses: Sequence[Analysis], printed: Mapping[str, int]) -> PaperText:
-    """Of one analysis, its groups or several models, of which one at least was fitted."""
+def paper_text(analyses: Sequence[Analysis], printed: Mapping[str, int]) -> tuple[list[Spans], ...]:
+    """The paragraphs of the Method, the Results and the references. One of the analyses at least was fitted."""
     from betaweight.report.prose import references, several
 
     contexts = [Context(each, introduced=True, paper=True, printed=printed) for each in analyses if not each.error]
     method = [each for each in several.method_paragraphs(contexts) if each]
     said = introduce([*method, *several.result_paragraphs(contexts), *(_unfitted(e) for e in analyses[:12] if e.error)])
-    return PaperText(said[: len(method)], said[len(method) :], references.reference_list(said))
+    return said[: len(method)], said[len(method) :], references.reference_list(said)
 
 
 def _unfitted(analysis: Analysis) -> Spans:

@@ -98,7 +98,7 @@ def _diagnosis(context: Context, findings: Sequence[Finding], named: bool) -> It
 def _sought(context: Context, key: str) -> str:
     """With no number in the model, nothing can bend."""
     is_additive = key == "reset" and context.design.factors.keys() >= {*context.predictors()}
-    return "omitted interactions" if is_additive else _CHECKS[key][1]
+    return "interactions beyond the model (RESET)" if is_additive else _CHECKS[key][1]
 
 
 def _is_checked(context: Context) -> bool:

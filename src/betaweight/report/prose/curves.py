@@ -25,7 +25,7 @@ def curve_sentences(context: Context, names: list[str]) -> Iterator[Text]:
         if is_bent or ((row["knots"] or context.paper) and context.significant(row["whole_p"])):
             yield from _differences(context, name)
         if is_bent and not row["knots"]:
-            turns = context.analysis.table("turning_points").filter(predictor=name)
+            turns = context.analysis.table("turning_points").filter(predictor=name).drop_nulls("at")
             yield from (turn_sentence(context, each) for each in turns.to_dicts())
 
 

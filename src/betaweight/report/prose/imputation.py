@@ -93,8 +93,6 @@ def imputation_results(context: Context) -> Iterator[Text]:
         or (significant and each["b"] * pooled[each["name"]]["b"] < 0)
     ]
     if complete:
-        verdict = f"differed in significance or direction for {in_series(differing, most=6)}"
-        yield sentence(
-            f"an analysis of the {spelled(complete[0]['n'], 'complete case')} ",
-            verdict if differing else "led to the same conclusion about each of them",
-        )
+        verdict = f"the significance or sign differed for {in_series(differing, most=6)}"
+        same = f"the same slopes{where} were significant, with the same signs"
+        yield sentence(f"in the {spelled(complete[0]['n'], 'complete case')} alone, ", verdict if differing else same)

@@ -46,7 +46,7 @@ def _within_levels(context: Context, effect: Effect) -> Text:
     for level, table in comparisons_within(context.fit, name, other).items():
         pair = Coefficient.of(table.row(0, named=True), "difference", d=None)
         places.append((pair, names.among(other, level, named=not places)))
-    groups = f"comparing {names.group(name, pair.level, named=True)} with {names.group(name, pair.versus)}, "
+    groups = f"in {names.group(name, pair.level, named=True)}, relative to {names.group(name, pair.versus)}, "
     return sentence(held_typical(context, partners_of(context, name, [other])), groups, differences(context, places))
 
 

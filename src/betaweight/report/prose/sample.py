@@ -119,7 +119,8 @@ def _weights(context: Context) -> Iterator[Text]:
     if context.spec.sampling_weights:
         yield sentence(f"sampling weights ({context.data.precision}) were applied to all estimates")
     elif context.spec.weights:
-        yield sentence(f"cases were weighted by {context.data.precision}, taken as inverse to their error variance")
+        assumed = "on the assumption that the error variance is inversely proportional to it"
+        yield sentence(f"cases were weighted by {context.data.precision}, {assumed}")
 
 
 def _outcome(context: Context) -> Iterator[Text]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
-from betaweight.analysis.comparing.slopes import slope_differences
 from betaweight.analysis.comparing.versus import family
 from betaweight.errors import InputError
 from betaweight.report.context import Context
@@ -85,5 +84,5 @@ def _overview(sides: Sequence[Side]) -> Spans:
 def _between_groups(contexts: Sequence[Context]) -> Text:
     with suppress(InputError):
         if contexts[0].group and not contexts[0].analysis.siblings:
-            return slope_sentences(contexts[0], slope_differences([each.analysis for each in contexts]))
+            return slope_sentences(contexts[0], [each.analysis for each in contexts])
     return ""

@@ -207,7 +207,7 @@ def interactions(context: Context) -> Iterator[Block]:
     regions, most = [each for each in context.records("johnson_neyman") if each["significant"]], context.most(12, 30)
     points = [region_sentence(context, each, _slope_of(context, each)) for each in regions[:most]]
     points += [cut_note(context, most, len(regions), "regions")]
-    points += [turn_sentence(context, each) for each in context.records("turning_points")]
+    points += [turn_sentence(context, each) for each in context.records("turning_points") if each["at"] is not None]
     if any(points):
         yield Bullets(list(filter(None, points)))
 

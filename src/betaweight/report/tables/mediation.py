@@ -20,6 +20,7 @@ from betaweight.report.tables.room import cut_note, nested_rows
 from betaweight.wording.numbers import format_number
 
 _MOST_ROWS = (60, 200)
+_TOTAL = rich("Each total is the direct plus the indirect effects at that value, with a *t* interval and test.")
 
 
 def equations(context: Context) -> Iterator[Block]:
@@ -35,7 +36,8 @@ def equations(context: Context) -> Iterator[Block]:
     shown = order[: context.most(*_MOST_ROWS)]
     rows = [Row([labels[key], *(cell for own in found for cell in _estimate(own.get(key)))]) for key in shown]
     fits = [each.model.fit for each in every]
-    rows.append(Row([rich("*R*²"), *(cell for fit in fits for cell in (Number(fit.r2, "r2"), None, None))]))
+    for name, key in (("*R*²", "r2"), ("Adjusted *R*²", "adj_r2")):
+        rows.append(Row([rich(name), *(cell for fit in fits for cell in (Number(vars(fit)[key], "r2"), None, None))]))
     rows.append(Row([rich("*F*"), *(cell for fit in fits for cell in (Number(fit.f, "statistic"), None, fit.p))]))
     sizes = (", ".join(format_number(df, "df") for df in (fit.df1, fit.df2)) for fit in fits)
     rows.append(Row([rich("*df*"), *(cell for df in sizes for cell in (df.replace(" ", "\xa0"), None, None))]))
@@ -101,6 +103,7 @@ def effects(context: Context) -> Iterator[Block]:
         rich("β is *B* in *SD*s of the outcome" + ("." if system.has_groups else ", for one *SD* of the predictor.")),
         f"ρ is the correlation between the errors of the {last}mediator and the outcome that would explain the effect "
         "away.",
+        _TOTAL if any(each["name"] == "total" and each["moderator"] for each in records) else "",
         *proportion_sentence(context),
         cut,
     ]

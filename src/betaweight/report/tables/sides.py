@@ -243,7 +243,7 @@ def between_groups(context: Context, analyses: Sequence[Analysis]) -> Iterator[B
         "Each test is of a term's interaction with the groups, in one model of all the cases.",
         notes.errors(context, counts=False) or "It takes the groups to have one residual variance.",
     ]
-    if len(models) == 1 and (told := slope_sentences(context, tests)):
+    if len(models) == 1 and (told := slope_sentences(context, analyses)):
         yield Paragraph(told)
     if rows:
         columns = headers(context, "Term", "f df1 df2 p")
