@@ -78,6 +78,14 @@ def test_slopes_are_tested_between_groups():
     assert agrees(of_all, R["all_slopes"])
 
 
+def test_groups_with_unequal_spreads_are_not_pooled():
+    data = pl.read_csv(DATA).with_columns(wide=pl.col("y") * (1 + 3 * (pl.col("g") == pl.col("g").first())))
+    results = bw.regress_by(data, "wide ~ x + z", "g")
+    assert agrees(results.slope_differences.row(-1, named=True), R["unpooled_slopes"])
+    assert set(results.slope_differences["se_kind"]) == {"hc3"}
+    assert "It uses HC3 standard errors" in " ".join(repr(results).split())
+
+
 def test_the_table_shows_the_focus_and_names_the_covariates():
     results = bw.compare(DATA, ["y ~ g", "y ~ g + x", "y ~ g + x + z"], focus="g", **SURVEY)
     table = next(each for each in results.document().blocks if isinstance(each, Table))

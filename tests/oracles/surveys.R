@@ -39,6 +39,11 @@ f_test <- function(small, large, data = d) {
   found <- anova(lm(small, data), lm(large, data))
   list(f = found$F[2], df1 = found$Df[2], df2 = found$Res.Df[2], p = found$`Pr(>F)`[2])
 }
+unpooled <- function(data) {
+  fit <- lm(wide ~ g * (x + z), data)
+  found <- car::linearHypothesis(fit, car::matchCoefs(fit, ":"), white.adjust = "hc3")
+  list(f = found$F[2], df1 = found$Df[2], df2 = found$Res.Df[2], p = found$`Pr(>F)`[2])
+}
 whole <- d[!is.na(d$gappy), ]
 p_of_x <- function(formula) coef(summary(lm(formula, d)))["x", 4]
 
@@ -63,6 +68,7 @@ write_json(list(
   aic = AIC(lm(y ~ x + g + z, whole)) - AIC(lm(y ~ x + gappy, whole)),
   holm = p.adjust(c(p_of_x(y ~ x + z), p_of_x(v ~ x + z), p_of_x(f ~ x + z)), "holm"),
   slopes_of_x = f_test(y ~ g * z + x, y ~ g * (x + z)), all_slopes = f_test(y ~ g + x + z, y ~ g * (x + z)),
+  unpooled_slopes = unpooled(transform(d, wide = y * ifelse(g == g[1], 4, 1))),
   confounding = list(partial_r2 = f^2 / (1 + f^2), robustness_value = rv(f),
                      robustness_value_alpha = rv(f - qt(0.975, df - 1) / sqrt(df - 1))),
   benchmark = list(r2_focus = on_focus, r2_outcome = on_outcome, b = unname(coef(fit)["x"]) - bias)

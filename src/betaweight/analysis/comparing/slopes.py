@@ -19,6 +19,8 @@ from betaweight.fitting.fit import Fit
 from betaweight.wording.messages import setting
 
 _SCHEMA = {**texts("outcome"), "model": pl.Int64, **texts("term"), "df1": pl.Int64, **numbers("f df2 p")}
+_SCHEMA |= texts("se_kind")
+_UNEQUAL = 1.5  # the ratio of the largest residual SD to the smallest
 
 
 def groups_by_model(analyses: Sequence[Analysis]) -> list[list[Analysis]]:
@@ -30,15 +32,23 @@ def groups_by_model(analyses: Sequence[Analysis]) -> list[list[Analysis]]:
     return [groups for groups in models.values() if len(groups) > 1 and groups[0].fit.terms]
 
 
-def slope_differences(analyses: Sequence[Analysis], robust: bool = False) -> pl.DataFrame:
+def unequal_spreads(groups: Sequence[Analysis]) -> tuple[float, float] | None:
+    """The smallest and largest residual SD, where classical errors would pool ones that plainly differ."""
+    if groups[0].spec.se_kind != "classical" or not is_fixed(groups[0]):
+        return None
+    spreads = [see for each in groups if (see := each.fit.statistics.see)]
+    return (min(spreads), max(spreads)) if spreads and max(spreads) > _UNEQUAL * min(spreads) else None
+
+
+def slope_differences(analyses: Sequence[Analysis]) -> pl.DataFrame:
     """A row for each term and, with no `term`, one for all of them. Raises `Unavailable` if there can be no test.
 
-    If `robust`, the tests use HC3, which lets each group have its own variance.
+    Pooling unequal spreads can reverse the verdict, so the tests then use HC3, which leaves each group its own.
     """
     rows = (
         {"outcome": groups[0].outcome, "model": number_of(groups[0]), **row}
         for groups in groups_by_model(analyses)
-        for row in _tests(groups[0], len(groups), robust)
+        for row in _tests(groups[0], len(groups), bool(unequal_spreads(groups)))
     )
     return records(rows, _SCHEMA)
 
@@ -61,7 +71,8 @@ def _tests(first: Analysis, groups: int, robust: bool) -> list[dict[str, Any]]:
     try:
         whole = for_a_test(spec, f"{formula.typed(formula.outcome)} ~ {text}", by=(), categorical=coded)
         joined = analyses_of(first.source, replace(whole, se="hc3") if robust else whole)
-        return list(_rows(first, joined[0][0].fit, set(by)))
+        fit = joined[0][0].fit
+        return [row | {"se_kind": fit.se_kind} for row in _rows(first, fit, set(by))]
     except InputError as error:
         raise Unavailable("One model of all the groups could not be fitted. " + error.message) from None
 

@@ -1,14 +1,12 @@
 """What is said of a model beside others, and of how sensitive the focus's result is."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 import polars as pl
 
 from betaweight.analysis.analysis import Analysis
-from betaweight.analysis.comparing.slopes import slope_differences
+from betaweight.analysis.comparing.slopes import groups_by_model, slope_differences, unequal_spreads
 from betaweight.analysis.comparing.versus import holm, versus
-from betaweight.errors import InputError
 from betaweight.report.context import Context
 from betaweight.report.document import Spans, Text, rich
 from betaweight.report.numbers import format_p, statement
@@ -22,7 +20,6 @@ from betaweight.wording.numbers import format_number
 from betaweight.wording.words import spelled
 
 _MOST_TOLD = 6
-_UNEQUAL = 1.5  # the ratio of the largest residual SD to the smallest
 
 
 def across_models(sides: Sequence[Side]) -> Spans:
@@ -58,26 +55,18 @@ def holm_sentences(context: Context) -> Iterator[Text]:
 
 
 def slope_sentences(context: Context, analyses: Sequence[Analysis]) -> Spans:
-    """Pooling variances that plainly differ can reverse the verdict, so the test that does not pool them follows."""
-    said = list(_slope_tests(context, analyses, False))
-    spreads = [see for each in analyses if not each.error and (see := each.models[-1].fit.see) and see > 0]
-    if said and spreads and context.spec.se_kind == "classical" and max(spreads) > _UNEQUAL * min(spreads):
-        low, high = (format_number(end(spreads)) for end in (min, max))
-        said.append(rich("That test pools the residual *SD*s, but they ranged from {} to {}.", low, high))
-        with suppress(InputError):
-            said += _slope_tests(context, analyses, True)
-    return paragraph(said)
-
-
-def _slope_tests(context: Context, analyses: Sequence[Analysis], robust: bool) -> Iterator[Spans]:
     """Of the focus or, without one, of all the slopes together."""
-    tests, opening = slope_differences(analyses, robust), "with HC3 standard errors, which do not pool them, "
+    tests, said = slope_differences(analyses), list[Text]()
     holding = [term.name for term in context.formula.terms if context.data.focus in dict(term.parts)]
     for row in (tests.filter(pl.col("term").is_in(holding)) if holding else tests.tail(1)).to_dicts():
         subject = f"the association with {term_list(context, [row['term']], 1)}" if row["term"] else "the slopes"
         verb = "differed significantly" if context.significant(row["p"]) else "did not differ significantly"
         if test := f_test(row):
-            yield sentence(opening if robust else "", f"{subject} {verb} between the groups", test)
+            said.append(sentence(f"{subject} {verb} between the groups", test))
+    if said and (spreads := unequal_spreads(groups_by_model(analyses)[0])):
+        words = "HC3 standard errors were used for this, as the groups' residual *SD*s ranged from {} to {}."
+        said.append(rich(words, *map(format_number, spreads)))
+    return paragraph(said)
 
 
 def sensitivity_sentences(context: Context) -> Iterator[Text]:

@@ -239,9 +239,13 @@ def between_groups(context: Context, analyses: Sequence[Analysis]) -> Iterator[B
         for each in table.to_dicts():
             label = context.short_labels.term(each["term"]) if each["term"] else "All slopes"
             rows.append(Row([label, *cells(each, "f df1 df2 p")], int(len(models) > 1)))
+    variances = "It takes the groups to have one residual variance"
+    variances += ", or uses HC3 standard errors where they plainly do not." if "hc3" in tests["se_kind"] else "."
+    if set(tests["se_kind"]) == {"hc3"}:
+        variances = "It uses HC3 standard errors, as the groups' residual variances differ."
     said = [
         "Each test is of a term's interaction with the groups, in one model of all the cases.",
-        notes.errors(context, counts=False) or "It takes the groups to have one residual variance.",
+        notes.errors(context, counts=False) or variances,
     ]
     if len(models) == 1 and (told := slope_sentences(context, analyses)):
         yield Paragraph(told)
