@@ -1,5 +1,8 @@
 """The effect of the focus, crude beside adjusted."""
 
+from betaweight.analysis.effects.margins import predicted_at
+from betaweight.core.arrays import Array
+from betaweight.report.tables.effects import held_note
 from collections.abc import Iterator
 
 import numpy as np
@@ -33,7 +36,29 @@ def figures(context: Context) -> Iterator[Figure]:
     ]
     yield figure("focus", f"Association of {label} With {context.labels.outcome}", reading, _estimates, context, shown)
     if name not in context.design.factors and name in predictors_of(context) and context.has_cases:
-        yield curve_figure(context, name, f"focus:{name}")
+        draw = _two_means_figure if context.data.profile[name].two_valued else curve_figure
+        yield draw(context, name, f"focus:{name}")
+
+
+def _two_means_figure(context: Context, name: str, key: str) -> Figure:
+    """A number such as 0 or 1 has nothing between its values for a line to show."""
+    reading = [f"Each dot is a predicted mean, with its {confidence(context)} interval.", held_note(context, [name])]
+    title = f"Predicted Means of {context.labels.outcome} by {context.labels.variable(name)}"
+    return figure(key, title, reading, _two_means, context, name)
+
+
+def _two_means(context: Context, name: str) -> Sheet:
+    labels, profile = context.labels, context.data.profile[name]
+    values = (profile.low, profile.high)
+    found = predicted_at(context.fit, ({name: value} for value in values)).columns()
+    b, low, high = (found[key] for key in ("b", "ci_low", "ci_high"))
+    names, axis = [labels.value(name, value) for value in values], f"Predicted mean of {labels.outcome}"
+    return intervals(names, axis, (b, low, high), texts=_texts(b, low, high), header="Mean", title=labels.variable(name))
+
+
+def _texts(b: Array, low: Array, high: Array) -> list[str]:
+    decimals = shared_decimals((high - low) / 2 if np.isfinite(high).any() else b)
+    return [format_number(each, "number", decimals) for each in b]
 
 
 def _estimates(context: Context, table: pl.DataFrame) -> Sheet:
@@ -45,6 +70,5 @@ def _estimates(context: Context, table: pl.DataFrame) -> Sheet:
         for each in table.to_dicts()
     ]
     axis = f"Difference in {outcome}" + (f" per unit of {label}" if is_slope else "")
-    decimals = shared_decimals((high - low) / 2 if np.isfinite(high).any() else b)
-    texts, crude = [format_number(each, "number", decimals) for each in b], (table["model"] == "crude").to_numpy()
+    texts, crude = _texts(b, low, high), (table["model"] == "crude").to_numpy()
     return intervals(names, axis, (b, low, high), crude, texts=texts, header="B", title="" if is_slope else label)
