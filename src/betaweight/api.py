@@ -44,7 +44,7 @@ def regress(data: Any, formula: str | Spec, **options: Any) -> Result:
             "regress fits one model with one outcome. For several, call compare. For arithmetic, put it inside I( ).",
             "formula",
         )
-    return analyse(data, formula, **options)[0]
+    return analyse(data, first, **options)[0]
 
 
 def _keywords() -> str:

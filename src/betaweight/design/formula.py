@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -105,7 +106,7 @@ def typed(node: Node) -> str:
 def read_formula(spec: Spec, columns: Sequence[str], reserved: Collection[str]) -> Formula:
     """`reserved` columns, such as weights, are left out of `.`."""
     try:
-        return _Reader(columns, reserved).read(spec)
+        return _read(spec.formula, spec.then, spec.no_intercept, tuple(columns), frozenset(reserved))
     except InputError as error:
         text = " ".join((spec.formula, *spec.then))
         awkward = (name for name in columns if quote(name) != name and not name.isidentifier())
@@ -114,6 +115,13 @@ def read_formula(spec: Spec, columns: Sequence[str], reserved: Collection[str]) 
                 quotes = "In a Mac or Linux terminal, the formula then needs single quotes round it."
                 raise InputError(f"Put the name {quote(name)} in backticks. {quotes}", error.option) from None
         raise
+
+
+@lru_cache(16)  # a simulation, a loop over data sets and each click in the app read the same formula again
+def _read(
+    text: str, then: tuple[str, ...], no_intercept: bool, columns: tuple[str, ...], reserved: frozenset[str]
+) -> Formula:
+    return _Reader(columns, reserved).read(text, then, no_intercept)
 
 
 class _Reader:
@@ -127,17 +135,17 @@ class _Reader:
         self.option = "formula"
         self.intercept = True
 
-    def read(self, spec: Spec) -> Formula:
-        tree = parse(spec.formula, "formula")
+    def read(self, text: str, then: Sequence[str], no_intercept: bool) -> Formula:
+        tree = parse(text, "formula")
         if not isinstance(tree, Call) or tree.function != "~":
             raise self._error("The formula has no ~. Write the outcome, ~, then the predictors: recovery ~ age + site.")
         outcome = self._outcome(tree.arguments[0])
         blocks = [self._sum(tree.arguments[1], top=True)]
         self.option = "then"
-        further = (self._sum(parse(block.strip().removeprefix("~"), "then")) for block in spec.then)
+        further = (self._sum(parse(block.strip().removeprefix("~"), "then")) for block in then)
         blocks += [distinct(map(_multiplied_out, block)) for block in further]
         splines = self._settle_splines(blocks) if self.splines else {}
-        terms = distinct(chain(*blocks)) if spec.then else blocks[0]
+        terms = distinct(chain(*blocks)) if then else blocks[0]
         self._check_count(len(terms))
         predictors = [name for term in terms for name, _ in term.parts]
         if outcome in predictors:
@@ -150,7 +158,7 @@ class _Reader:
             tuple(tuple(index[term.key] for term in block) for block in blocks),
             {name: self.nodes[name] for name in used},
             frozenset(self.factors & used.keys()),
-            self.intercept and not spec.no_intercept,
+            self.intercept and not no_intercept,
             splines,
         )
 

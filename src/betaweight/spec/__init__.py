@@ -56,7 +56,9 @@ class Spec(Options):
         for name in options.keys() - OPTIONS.keys():
             refuse_foreign_option(name)
             options[match_name(name, list(OPTIONS), "option")] = options.pop(name)
-        return replace(formula, **options) if isinstance(formula, Spec) else cls(formula, **options)
+        if not isinstance(formula, Spec):
+            return cls(formula, **options)
+        return replace(formula, **options) if options else formula
 
     @property
     def new_reading(self) -> ReadOptions:
