@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from betaweight.analysis.comparing.several import every_analysis
 from betaweight.analysis.comparing.specs import formulas_of
 from betaweight.data import Table, open_source
-from betaweight.design.new_cases import open_new_cases
 from betaweight.errors import IncompleteRun, InputError, match_name
 from betaweight.files import check_outputs
 from betaweight.presenting import check_report_path
@@ -97,7 +96,11 @@ def analyse(data: Any, formula: str | Spec, **options: Any) -> Results:
     if predictions and (new is None or several):
         raise no_predictions()
     source = open_source(data, spec.read_options)
-    new_cases = None if new is None else open_new_cases(new, source.options, spec.new_reading)
+    new_cases = None
+    if new is not None:
+        from betaweight.design.new_cases import open_new_cases
+
+        new_cases = open_new_cases(new, source.options, spec.new_reading)
     check_outputs(outputs, [*source.paths, *(new_cases.paths if new_cases else ())])
     for path, copied in ((cases, source), (imputations, source), (predictions, new_cases)):
         if path and copied:

@@ -4,7 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -12,6 +12,7 @@ from betaweight import limits
 from betaweight.data import open_source
 from betaweight.data.marks import Mark, moved, rows_now
 from betaweight.errors import InputError, match_name, placed
+from betaweight.frozen import frozen
 from betaweight.spec import OPTIONS, Spec
 from betaweight.wording.messages import named
 from betaweight.wording.words import listing, plural
@@ -21,7 +22,7 @@ FORMAT = 1
 ABOUT_PREDICTORS = ("categorical", "numeric", "ordinal", "reference", "reliability", "population_sd")
 
 
-@dataclass(frozen=True)
+@frozen
 class Saved:
     spec: Spec
     data: str | None = None

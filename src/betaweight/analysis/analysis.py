@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cache
 from importlib import import_module
 from itertools import chain, pairwise
@@ -22,13 +22,14 @@ from betaweight.fitting.fit import Capability, Fit
 from betaweight.fitting.sample import Sample
 from betaweight.fitting.selection import Path
 from betaweight.fitting.settings import check_settings
+from betaweight.frozen import frozen
 from betaweight.sections import REGISTRY, Listing
 from betaweight.spec import Spec
 
 _SMALL = 2e6  # values
 
 
-@dataclass(frozen=True)
+@frozen
 class Section:
     """What a line of the registry computes. `keys` are those of the JSON result, and the attributes of a `Result`."""
 
@@ -51,7 +52,7 @@ def section(listing: Listing) -> Section:
     return found
 
 
-@dataclass(frozen=True)
+@frozen
 class Failure:
     """Why a group could not be fitted, and the account of its rows if there is one."""
 
@@ -59,7 +60,7 @@ class Failure:
     sample: Sample | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Siblings:
     """Of one of several formulas or outcomes: the Spec that names them all, and their analyses in its group."""
 

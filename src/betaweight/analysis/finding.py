@@ -1,9 +1,10 @@
 """A finding gives the evidence, what it means for the conclusion, and the next step."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
+from betaweight.frozen import frozen
 from betaweight.wording.messages import Message, Remedy, Voice, Words
 from betaweight.wording.voices import COMMAND_LINE, PYTHON
 
@@ -86,7 +87,7 @@ TITLES = {
 _RANK = {code: rank for rank, code in enumerate(TITLES)}
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     """`evidence` holds the numbers that the words rest on, by name.
 

@@ -1,6 +1,6 @@
 """One model of an analysis, as users see it: its terms, its fit, and its change from the model before."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import polars as pl
 
@@ -10,9 +10,10 @@ from betaweight.caching import cached_property
 from betaweight.fitting.fit import Change, Fit, FitStatistics
 from betaweight.fitting.least_squares import least_squares
 from betaweight.fitting.selection import Step
+from betaweight.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Model:
     """`block` counts from 1. `method` is how this model came about: enter, remove, or the search that chose it."""
 

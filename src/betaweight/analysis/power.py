@@ -15,6 +15,7 @@ from betaweight.core.arrays import Array
 from betaweight.core.distributions import riley
 from betaweight.core.distributions.roots import rising_root
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.wording.messages import listed, named, phrase
 
 
@@ -148,7 +149,7 @@ def _rules(k: int) -> tuple[tuple[str, int], ...]:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class _FTest:
     predictors: int
     tested: int

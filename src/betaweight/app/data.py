@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -23,6 +23,7 @@ from betaweight.data.source import Role, Source
 from betaweight.data.table import Column
 from betaweight.design.factors import level_names
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.prepare.plan import matching
 from betaweight.report.overview import values_of
 from betaweight.spec import Spec
@@ -35,7 +36,7 @@ _ROLES = ("id", "cluster", "strata", "weights", "frequency", "sampling_weights")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
-@dataclass(frozen=True)
+@frozen
 class Info:
     """One variable, with the user's corrections."""
 

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from markupsafe import Markup
@@ -11,13 +10,14 @@ from betaweight.app.jobs import Job
 from betaweight.app.templating import render
 from betaweight.app.voice import PageVoice
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.report.document import Block, Document, Figure, Heading, Paragraph, Table, plain
 from betaweight.report.writers import html
 from betaweight.report.writers.html_table import table_html
 from betaweight.report.writers.text import numbered
 
 
-@dataclass(frozen=True)
+@frozen
 class Output:
     name: str  # what its downloads are named after
     document: Document

@@ -1,7 +1,7 @@
 """An analysis as the form holds it: perhaps unfinished, perhaps with a value that will be refused."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, Self
 
 from betaweight.analysis.comparing.specs import formulas_of
@@ -11,6 +11,7 @@ from betaweight.design.equations import read_equations
 from betaweight.design.formula import Formula
 from betaweight.errors import InputError
 from betaweight.fitting.study import find_predictor
+from betaweight.frozen import frozen
 from betaweight.saved import ABOUT_PREDICTORS, Saved
 from betaweight.spec import OPTIONS, READING, SEARCHES, Spec
 from betaweight.spec.options import SHRINKAGE
@@ -31,7 +32,7 @@ FITTING = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True)
+@frozen
 class Block:
     """Each term is a piece of formula between two plus signs, so any formula has a place here: `a*b`, `. - id`."""
 
@@ -39,7 +40,7 @@ class Block:
     method: str = "enter"
 
 
-@dataclass(frozen=True)
+@frozen
 class Draft:
     outcome: str = ""
     blocks: tuple[Block, ...] = (Block(),)

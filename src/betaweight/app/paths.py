@@ -4,18 +4,19 @@ The draft holds no roles of its own. So a saved analysis, a typed term and the I
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from betaweight.app.draft import Draft
 from betaweight.app.terms import identity, joined, single_terms, split, subject, subjects
 from betaweight.expressions.grammar import quote
+from betaweight.frozen import frozen
 
 OUTCOME = ""  # the end of a path, where that is not a mediator
 Path = tuple[str, str]
 Equations = Mapping[str, Sequence[str]]  # the terms that explain the outcome, and each mediator
 
 
-@dataclass(frozen=True)
+@frozen
 class Paths:
     focus: str | None
     equations: Equations

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from hashlib import sha256
@@ -16,12 +16,13 @@ from betaweight.app.home import private_file
 from betaweight.app.state import File, State, example_state
 from betaweight.errors import InputError
 from betaweight.files import replacing
+from betaweight.frozen import frozen
 from betaweight.spec import OPTIONS
 
 _KEPT = 3  # so that a look at another file does not cost the work on this one
 
 
-@dataclass(frozen=True)
+@frozen
 class Recent:
     """The whole draft, since a saved analysis can hold neither an unfinished model nor a value that is refused."""
 

@@ -1,7 +1,7 @@
 """All that the user has chosen, and how opening a file changes it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -10,11 +10,12 @@ from betaweight.app.draft import Draft
 from betaweight.app.folder import base_name
 from betaweight.data import open_source
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.saved import located, read_analysis
 from betaweight.wording.words import listing
 
 
-@dataclass(frozen=True)
+@frozen
 class File:
     """`called` is what reports and commands say: for an upload its own name, never the place of our copy."""
 
@@ -46,7 +47,7 @@ class File:
         return self.called if self == EXAMPLE else self.written or self.name
 
 
-@dataclass(frozen=True)
+@frozen
 class State:
     """Only `file` and `new_cases` are ever read. A path in the draft or in `wanted` is no more than a name."""
 

@@ -4,7 +4,7 @@ All but the paper stand apart from the analysis: they neither change it nor have
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from betaweight.app.jobs import Job
 from betaweight.app.run import Run
 from betaweight.app.voice import PageVoice
 from betaweight.errors import IncompleteRun, InputError
+from betaweight.frozen import frozen
 from betaweight.report.build import paper_document
 from betaweight.spec import OPTIONS, READING, Spec
 
@@ -30,7 +31,7 @@ _FIELDS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class ToolForm:
     values: Mapping[str, str] = field(default_factory=dict)  # as typed
     main: Path | None = None  # the model or the syntax

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
@@ -12,12 +12,13 @@ from betaweight.app import controls
 from betaweight.app.draft import Draft
 from betaweight.app.edits import remedied
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.wording.messages import Message, Named, Remedy, Words
 
 _BUTTON = Markup('<button type="button" class="suggestion {}" title="{}" data-click="{}">{}</button>')
 
 
-@dataclass(frozen=True)
+@frozen
 class PageVoice:
     """A remedy changes the `draft` or, in a `tool`, the fields of its form, which have these `titles`."""
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
 from threading import Thread
@@ -20,6 +20,7 @@ from betaweight.app.recovery import Recovery
 from betaweight.app.run import Run, warm_up
 from betaweight.app.state import State, example_state, with_new_cases, with_uploads
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.wording.messages import Message
 
 ROWS_SHOWN = 100
@@ -27,7 +28,7 @@ COLUMNS_SHOWN = 60
 _UNDO_STEPS = 200
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     """Where the user is. It is no part of the analysis, and Undo leaves it alone."""
 

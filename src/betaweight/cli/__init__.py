@@ -13,7 +13,7 @@ from betaweight.wording.voices import COMMAND_LINE
 
 def main() -> NoReturn:
     # Importing the libraries makes many objects and no garbage, and looking for it costs a tenth of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a code page of Windows lacks most letters that a name can have
         sys.stdout.reconfigure(errors="backslashreplace")
     status = execute(sys.argv[1:])

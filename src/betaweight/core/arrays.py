@@ -1,11 +1,13 @@
 """Names for array types, and the one rule by which partial results combine."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from betaweight.frozen import frozen
 
 Array: TypeAlias = NDArray[Any]
 
@@ -19,7 +21,7 @@ def merge(first: Any, second: Any) -> Any:
     return first + second
 
 
-@dataclass(frozen=True)
+@frozen
 class Sums:
     """What a pass returns for a run of rows. Two of a kind add up field by field, under `merge`."""
 

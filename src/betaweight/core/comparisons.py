@@ -1,7 +1,6 @@
 """Differences between pairs of means, with p values and intervals that allow for their number."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ from betaweight.core.arrays import Array, ratio
 from betaweight.core.distributions import largest_t
 from betaweight.core.distributions.tails import f_p, holm, normal_cdf, t_p, t_quantile
 from betaweight.core.linear.inference import Estimates
+from betaweight.frozen import frozen
 
 _all_pairs = lru_cache(64)(largest_t.all_pairs)
 
@@ -21,7 +21,7 @@ class Rule(NamedTuple):
     multiple: Callable[[float, Array], Any]  # of a standard error, for a confidence level and each df
 
 
-@dataclass(frozen=True)
+@frozen
 class Differences:
     """The means at the places `first`, less those at `second`."""
 

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 import polars as pl
 
+from betaweight.frozen import frozen
 from betaweight.wording.messages import Message, Words
 from betaweight.wording.voices import COMMAND_LINE, PYTHON
 
@@ -18,7 +19,7 @@ Step = Callable[[pl.DataFrame, int], T]
 """Work on one chunk, given with the count of data rows before it. It must pickle, to run on a cluster."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Convention:
     """How a column's values were written. None is for what the column did not show."""
 
@@ -35,7 +36,7 @@ class Convention:
         return {"s": 1, "h": 3_600, "d": 86_400}.get(self.unit or "")
 
 
-@dataclass(frozen=True)
+@frozen
 class Variable:
     """One column, and its type in a chunk.
 
@@ -66,7 +67,7 @@ class Variable:
         return self.kind in ("labelled", "text", "boolean")
 
 
-@dataclass(frozen=True)
+@frozen
 class Note:
     """Something that reading skipped, converted or merged. `code` is a finding code, where it deserves a finding."""
 
@@ -86,7 +87,7 @@ class Note:
         return f"Note(message={self.message!r}, about={self.about!r}, code={self.code!r})"
 
 
-@dataclass(frozen=True)
+@frozen
 class ReadOptions:
     sheet: str | None = None
     header_row: int | None = None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import reduce
 from operator import and_
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ import polars as pl
 from betaweight.core.arrays import Array, Sums
 from betaweight.errors import InputError
 from betaweight.expressions.compute import Computed
+from betaweight.frozen import frozen
 from betaweight.wording.messages import named
 from betaweight.wording.numbers import as_typed
 
@@ -27,7 +28,7 @@ class Coded(NamedTuple):
     codes: Array
 
 
-@dataclass(frozen=True)
+@frozen
 class Tally(Sums):
     """What became of the rows. Each is counted under the first reason that left it out, or as analysed."""
 
@@ -42,7 +43,7 @@ class Tally(Sums):
     fractional: int = 0  # analysed, with a frequency that is not whole
 
 
-@dataclass(frozen=True)
+@frozen
 class Cases:
     count: int
     rows: RowNumbers
@@ -96,7 +97,7 @@ class Cases:
         return replace(self.take(np.flatnonzero(~self.incomplete())), gaps=False) if self.gaps else self
 
 
-@dataclass(frozen=True)
+@frozen
 class Recipe:
     """How cases are made from a chunk. It pickles, to run wherever the chunk is."""
 

@@ -1,7 +1,7 @@
 """The columns that a formula stands for: coded, centred and named. It replays on new cases."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import accumulate, product
 from math import prod
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from betaweight.design.encodings import Encoding, FactorEncoding, NumberEncoding
 from betaweight.design.factors import Factor
 from betaweight.design.formula import Formula
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.wording.messages import setting
 
 INTERCEPT = "(Intercept)"
@@ -31,7 +32,7 @@ class Column(NamedTuple):
     parts: tuple[Part, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Design:
     """Columns are numbered as in the summary: the constant is 0, the terms' columns follow, and then `outcome`."""
 

@@ -1,7 +1,6 @@
 """How each kind of predictor becomes columns. An encoding keeps what it learned from the study, and replays it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from betaweight.core.linear.rows import MISSING, REFERENCE, Curve, Dummies, Numb
 from betaweight.core.splines import Spline
 from betaweight.design.cases import Cases
 from betaweight.design.factors import Factor
+from betaweight.frozen import frozen
 
 
 class Part(NamedTuple):
@@ -58,7 +58,7 @@ class Encoding(ABC):
         """The columns at one value, or their derivatives there."""
 
 
-@dataclass(frozen=True)
+@frozen
 class NumberEncoding(Encoding):
     centre: float | None = None
     fill: float | None = None  # the mean that stands in for a missing value
@@ -81,7 +81,7 @@ class NumberEncoding(Encoding):
         return np.atleast_1d(use.power * value ** (use.power - 1) if slope else value**use.power)
 
 
-@dataclass(frozen=True)
+@frozen
 class SplineEncoding(NumberEncoding):
     """A restricted cubic spline. Its columns are 0 where the number's own would be: at 0, or at its centre."""
 
@@ -109,7 +109,7 @@ class SplineEncoding(NumberEncoding):
         return self._spline.slopes(values)[:, 0] if slope else self._spline.heights(values)[:, 0] - self._offsets
 
 
-@dataclass(frozen=True)
+@frozen
 class FactorEncoding(Encoding):
     """Dummies. Its value at a point is a weight on each level."""
 
@@ -143,7 +143,7 @@ class FactorEncoding(Encoding):
         return 1 / count if self.centred and len(levels) < count else 0.0
 
 
-@dataclass(frozen=True)
+@frozen
 class RankEncoding(NumberEncoding):
     """An ordered factor as one number. Its codes are its ranks."""
 

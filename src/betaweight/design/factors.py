@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
@@ -12,10 +11,11 @@ from betaweight.core.arrays import Array
 from betaweight.data.source import Variable
 from betaweight.errors import InputError, match_name
 from betaweight.expressions.compute import EPOCH
+from betaweight.frozen import frozen
 from betaweight.wording.messages import setting
 
 
-@dataclass(frozen=True)
+@frozen
 class Factor:
     """The levels that the analysed cases have, in order."""
 

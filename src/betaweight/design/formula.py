@@ -1,7 +1,7 @@
 """From a formula and its further blocks to lists of terms."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from betaweight.expressions.compute import resolve
 from betaweight.expressions.grammar import DOT, parse, quote, spell
 from betaweight.expressions.stretches import columns_between, one_column
 from betaweight.expressions.tree import Call, Constant, Name, Node, names_in
+from betaweight.frozen import frozen
 from betaweight.spec import Spec
 from betaweight.wording.messages import Words, named, phrase
 
@@ -45,7 +46,7 @@ def product_of(parts: Iterable[tuple[str, int]]) -> Term:
     return Term(":".join(name if power == 1 else f"{name}^{power}" for name, power in parts), parts)
 
 
-@dataclass(frozen=True)
+@frozen
 class Formula:
     outcome: str
     terms: tuple[Term, ...]

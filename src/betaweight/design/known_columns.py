@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from unicodedata import normalize
 
 from betaweight.caching import cached_property
 from betaweight.data.cleaning.numerals import MARKERS, spelled
 from betaweight.data.cleaning.typed_codes import ranges_of
 from betaweight.data.source import Convention, Kind, Variable
+from betaweight.frozen import frozen
 
 Code = float | str
 _OTHER = "(another value)"
 
 
-@dataclass(frozen=True)
+@frozen
 class KnownColumn:
     """Plain values only, so that it can be stored as JSON."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -19,6 +19,7 @@ from betaweight.design.units import conversion
 from betaweight.errors import InputError, match_name
 from betaweight.expressions.compute import Computed, compute
 from betaweight.expressions.tree import Name, Node
+from betaweight.frozen import frozen
 from betaweight.prepare.builder import Builder, Maker
 from betaweight.prepare.plan import Plan
 from betaweight.prepare.steps import Chunk
@@ -29,7 +30,7 @@ T = TypeVar("T")
 _SHARED_OPTIONS = ("separator", "encoding", "decimal", "date_order")  # a sheet or a header's line is one file's own
 
 
-@dataclass(frozen=True)
+@frozen
 class Learned:
     """All of a study that reading needs. It has no rows, and a model file stores it."""
 
@@ -178,7 +179,7 @@ def _load(source: Source, found: Mapping[str, KnownColumn], decimal: str | None)
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class _Translation:
     """Gives one new column the type, the codes and the unit that it had in the study."""
 
@@ -287,7 +288,7 @@ def _largest_in(column: _Translation, chunk: pl.DataFrame, rows_before: int) -> 
     return float(np.abs(column(chunk, rows_before).drop_nulls().to_numpy()).max(initial=0))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Reader:
     """Makes the cases of one chunk. Unlike a study's recipe, it keeps a row that has no value."""
 

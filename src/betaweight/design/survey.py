@@ -1,16 +1,16 @@
 """A first pass over the cases, for what the encodings must learn: levels, means and medians."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import numpy as np
 
 from betaweight.core.arrays import Array, Sums
 from betaweight.design.cases import Cases, Tally
 from betaweight.design.factors import refuse_many_levels
+from betaweight.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Total(Sums):
     """Of one number's valid values, weighted."""
 
@@ -22,7 +22,7 @@ class Total(Sums):
         return float(self.total / self.weight)
 
 
-@dataclass(frozen=True)
+@frozen
 class Spread(Sums):
     """The weight on each distinct value of one number."""
 
@@ -46,7 +46,7 @@ class Spread(Sums):
         return low + part * (high - low)
 
 
-@dataclass(frozen=True)
+@frozen
 class Survey(Sums):
     tally: Tally
     levels: dict[str, dict[float, Array]]  # for each factor and code, the count of cases and their weight

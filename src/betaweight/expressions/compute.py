@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
 from decimal import Context, Decimal
 
@@ -18,6 +17,7 @@ from betaweight.expressions.functions.signature import Type
 from betaweight.expressions.grammar import NO_VALUE, spell
 from betaweight.expressions.stretches import columns_between, one_column
 from betaweight.expressions.tree import Call, Constant, Name, Node, names_in, to_polars
+from betaweight.frozen import frozen
 from betaweight.wording.messages import Words, phrase
 
 EPOCH = date(1970, 1, 1)
@@ -42,7 +42,7 @@ _IN_OTHER_PROGRAMS: dict[str, Words] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Computed:
     """An expression and the columns that it reads."""
 

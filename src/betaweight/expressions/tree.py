@@ -1,25 +1,26 @@
 """Expressions as trees, and their translation to Polars. Formulas, filters and SPSS syntax all come through here."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import polars as pl
 
 from betaweight.expressions.functions.signature import Function
+from betaweight.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Name:
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Constant:
     value: float | str
     typed: str = field(default="", compare=False)  # a number's digits: as codes, 1.10 is not 1.1
 
 
-@dataclass(frozen=True)
+@frozen
 class Call:
     """A function, or an operator under its symbol."""
 

@@ -1,7 +1,7 @@
 """What every model of an analysis stands on: the sample, the design and the summary, from as few passes as can be."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -28,6 +28,7 @@ from betaweight.fitting.profile import Profile, profile_sums
 from betaweight.fitting.quantiles import quantiles
 from betaweight.fitting.sample import Sample, account, refuse_if_empty
 from betaweight.fitting.study import Study, find_predictor
+from betaweight.frozen import frozen
 from betaweight.prepare.plan import texts_of
 from betaweight.spec import Spec
 from betaweight.wording.messages import Words, named, setting
@@ -40,7 +41,7 @@ _LISTWISE = setting(missing="listwise") + "."
 NO_WHOLE_CASES = "It needs whole cases, which pairwise deletion lacks. Use " + _LISTWISE
 
 
-@dataclass(frozen=True)
+@frozen
 class Moments:
     """What a table of correlations tells of the variables in use."""
 
@@ -55,7 +56,7 @@ class Moments:
         return Summary.from_moments(self.n, means, self.covariance[np.ix_(at, at)])
 
 
-@dataclass(frozen=True)
+@frozen
 class AnalysedData:
     spec: Spec
     design: Design
@@ -211,7 +212,7 @@ def _described(spec: Spec, known: Sequence[str], names: Iterable[str]) -> dict[s
     return {name: Variable(name, label=labels.get(name), unit=units.get(name)) for name in names}
 
 
-@dataclass(frozen=True)
+@frozen
 class _FirstSums(Sums):
     tally: Tally
     summary: Summary | None

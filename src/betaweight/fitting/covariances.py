@@ -1,7 +1,7 @@
 """The covariance of a model's coefficients: classical, HC0 to HC3, clustered (CR1 or CR2), or of a survey's design."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,12 +17,13 @@ from betaweight.design.cases import Cases
 from betaweight.errors import InputError
 from betaweight.fitting.analysed import AnalysedData
 from betaweight.fitting.strata import drawn_units, linearised, stretch, units_in
+from betaweight.frozen import frozen
 from betaweight.wording.messages import named, setting
 
 _POWERS = {"hc0": 0, "hc1": 0, "hc2": 1, "hc3": 2}
 
 
-@dataclass(frozen=True)
+@frozen
 class ByCluster:
     """An array of sums for each label. A cluster may span chunks."""
 
@@ -39,7 +40,7 @@ class ByCluster:
         return ByCluster(labels, sums)
 
 
-@dataclass(frozen=True)
+@frozen
 class SinglyDrawn(Sums):
     """Of a survey with strata and no clusters."""
 

@@ -1,7 +1,5 @@
 """From the cases to the path of models and the final `Fit`, by the estimator that the Spec asks for."""
 
-from dataclasses import dataclass
-
 from betaweight.design.design import Design
 from betaweight.errors import InputError
 from betaweight.fitting.analysed import AnalysedData, from_cases
@@ -10,9 +8,10 @@ from betaweight.fitting.imputation.imputed import ImputedData
 from betaweight.fitting.least_squares import LeastSquares, solver_of
 from betaweight.fitting.passes import Passes
 from betaweight.fitting.selection import Path, Walker
+from betaweight.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Estimation:
     """The models before the last are each a `refit` of it."""
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from enum import Enum, auto
 
 import numpy as np
@@ -13,6 +13,7 @@ from betaweight.core.linear.inference import Estimates, FTest, Inference
 from betaweight.design.formula import Formula
 from betaweight.errors import Unavailable
 from betaweight.fitting.analysed import NO_CASES, NO_WHOLE_CASES, AnalysedData
+from betaweight.frozen import frozen
 from betaweight.wording.messages import Words
 
 
@@ -24,7 +25,7 @@ class Capability(Enum):
     DIAGNOSTICS = auto()  # it is least squares, or pools such fits, so its residuals and overlap can be judged
 
 
-@dataclass(frozen=True)
+@frozen
 class FitStatistics:
     r: float
     r2: float
@@ -62,7 +63,7 @@ class FitStatistics:
         return {name: getattr(self, name) for name in names}
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     r2: float
     f: float | None
@@ -71,7 +72,7 @@ class Change:
     p: float | None
 
 
-@dataclass(frozen=True)
+@frozen
 class EffectSizes:
     """Of each estimated coefficient, and NaN for the intercept. They are classical, whatever the standard errors."""
 

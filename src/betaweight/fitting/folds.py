@@ -1,6 +1,5 @@
 """The analysed cases in ten parts, for cross-validation. Clusters stay whole."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -17,6 +16,7 @@ from betaweight.errors import InputError
 from betaweight.fitting.analysed import AnalysedData
 from betaweight.fitting.least_squares import solver_of
 from betaweight.fitting.resampling import hold
+from betaweight.frozen import frozen
 from betaweight.wording.messages import named
 
 FOLDS = 10
@@ -53,7 +53,7 @@ def _in_one_pass(data: AnalysedData, rng: np.random.Generator) -> Array:
     return np.array([parts[fold].shifted_by(solver_of(data).summary.shift).gram for fold in sorted(parts)])
 
 
-@dataclass(frozen=True)
+@frozen
 class _Deal:
     """The fold of each cluster in `labels` or, over and over, of a long run of rows."""
 

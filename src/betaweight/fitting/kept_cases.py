@@ -3,7 +3,7 @@
 Each selection is the same however the rows are cut into chunks, and none grows with the data.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import polars as pl
 from betaweight.core.arrays import Array
 from betaweight.core.linear.fitted import Fitted
 from betaweight.design.cases import Cases
+from betaweight.frozen import frozen
 
 SAMPLED_ROWS = 5_000
 SAMPLED_IDS = 20_000  # rows
@@ -19,7 +20,7 @@ _SUSPECTS = 30
 _LEAST_MOVE = 0.2  # standard errors
 
 
-@dataclass(frozen=True)
+@frozen
 class Suspects:
     """The cases that move the estimates most. Each array has a row for each."""
 

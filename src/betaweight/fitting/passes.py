@@ -1,7 +1,7 @@
 """Passes over the analysed cases, whether they are in memory, in a large file or on a cluster."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from betaweight.design.cases import Cases, Recipe, RowNumbers, Tally
 from betaweight.errors import InputError
 from betaweight.fitting.sample import Sample, account
 from betaweight.fitting.study import Study
+from betaweight.frozen import frozen
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -71,7 +72,7 @@ class Passes:
         return account(sums.tally, sums.n)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Counts(Sums):
     tally: Tally
     n: float
@@ -81,7 +82,7 @@ def _counts(cases: Cases) -> _Counts:
     return _Counts(cases.tally, cases.count if cases.frequency is None else cases.frequency.sum())
 
 
-@dataclass(frozen=True)
+@frozen
 class _Both(Sums):
     first: Any
     second: Any

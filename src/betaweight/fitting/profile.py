@@ -1,12 +1,13 @@
 """The range and shape of each number among the analysed cases. Profiles of chunks add up."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 
 from betaweight.core.arrays import Array, merge, ratio
 from betaweight.core.distributions.normality import sample_skewness
 from betaweight.design.cases import Cases
+from betaweight.frozen import frozen
 
 # Values that surveys use for "refused" and "don't know".
 _RUNS = [sign * (digit * (10**length - 1) // 9) for sign in (1, -1) for digit in (7, 8, 9) for length in range(1, 10)]
@@ -14,7 +15,7 @@ _NEAR_NINES = [sign * (10**length - less) for sign in (1, -1) for less in (2, 3)
 CODES = frozenset([*_RUNS, *_NEAR_NINES, -1, -2, -3, 99.9, 99.99, 999.9, 999.99, -99.9, -999.9])
 
 
-@dataclass(frozen=True)
+@frozen
 class Shape:
     """What is asked only of the outcome."""
 
@@ -23,7 +24,7 @@ class Shape:
     third_moment: float  # weighted sum of cubed distances from the mean
 
 
-@dataclass(frozen=True)
+@frozen
 class Profile:
     n: float
     weight: float

@@ -1,7 +1,7 @@
 """The pass over a model's residuals: mergeable sums for the checks, and the few cases worth a look."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from math import ceil, prod
 
@@ -18,6 +18,7 @@ from betaweight.design.design import Design
 from betaweight.design.factors import Factor
 from betaweight.fitting.analysed import AnalysedData
 from betaweight.fitting.kept_cases import SAMPLED_IDS, SAMPLED_ROWS, Suspects, sampled_ids, suspects_in, thinned
+from betaweight.frozen import frozen
 
 _MOST_CELLS = 20_000
 SHAPIRO_CASES = 5_000
@@ -33,7 +34,7 @@ def cook_limit(n: float, p: int) -> float:
     return float(min(1.0, max(30 / n, min(0.5, 1.5 / max(p, 1)))))
 
 
-@dataclass(frozen=True)
+@frozen
 class Extremes:
     """The flagged cases, and those with the largest residual and influence. At most MOST_FLAGGED are kept."""
 
@@ -49,7 +50,7 @@ class Extremes:
         return Extremes(self.table.bottom_k(MOST_FLAGGED, by=pl.min_horizontal(ranks)).sort("row"))
 
 
-@dataclass(frozen=True)
+@frozen
 class ShapeSums(Sums):
     """For the auxiliary regressions: of z² on the predictors, and of the residual on powers of ŷ and of each number."""
 
@@ -66,7 +67,7 @@ class ShapeSums(Sums):
         return float(self.few[0, 0])
 
 
-@dataclass(frozen=True)
+@frozen
 class OrderSums(Sums):
     """Of each row against the one before."""
 
@@ -77,7 +78,7 @@ class OrderSums(Sums):
     ends: list[tuple[float, float]]  # the first and last z of each block
 
 
-@dataclass(frozen=True)
+@frozen
 class EveryCase(Sums):
     """Of a small sample, in blocks."""
 
@@ -86,7 +87,7 @@ class EveryCase(Sums):
     whitened: list[Array]
 
 
-@dataclass(frozen=True)
+@frozen
 class ResidualSums(Sums):
     """A perfect fit has no `shape` or `order`."""
 
@@ -110,7 +111,7 @@ class ResidualSums(Sums):
         return self.extremes.table
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     projection: Projection
     scale: Scale

@@ -1,18 +1,19 @@
 """The account of every row: read, filtered, lost to which variable, analysed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from betaweight.design.cases import Tally
 from betaweight.errors import InputError
 from betaweight.fitting.study import Study
+from betaweight.frozen import frozen
 from betaweight.wording.messages import named
 from betaweight.wording.words import listing
 
 MANY_LOST = 0.1  # from this share on, the lost cases are compared with the rest
 
 
-@dataclass(frozen=True)
+@frozen
 class Sample:
     """`rows` = `filtered` + `incomplete` + `analysed_rows`. `n` is the cases that those rows stand for."""
 

@@ -1,7 +1,6 @@
 """The models that the blocks give, one after another: entered, removed, stepped through or searched for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from betaweight.core.linear.stepping import Move, Rule, Stepper, enter_tolerant
 from betaweight.core.linear.tableau import Tableau
 from betaweight.design.design import Design
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.spec import Spec
 from betaweight.spec.options import SHRINKAGE
 from betaweight.wording.messages import Words, named, setting
@@ -38,7 +38,7 @@ class Candidate(NamedTuple):
     p: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Path:
     steps: list[Step]
     subsets: list[Candidate]

@@ -1,6 +1,5 @@
 """A survey's design, and the variance that Taylor linearisation gives under it."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -11,6 +10,7 @@ from betaweight.core.arrays import Array
 from betaweight.design.cases import id_text
 from betaweight.errors import InputError
 from betaweight.fitting.study import Study
+from betaweight.frozen import frozen
 from betaweight.wording.messages import named, phrase, setting
 from betaweight.wording.words import listing, plural
 
@@ -35,7 +35,7 @@ def units_in(design: pl.DataFrame, strata: pl.Series) -> Array:
     return strata.to_frame("stratum").join(design, on="stratum", how="left", maintain_order="left")["units"].to_numpy()
 
 
-@dataclass(frozen=True)
+@frozen
 class Linearised:
     """Of the strata that have an analysed case."""
 

@@ -1,7 +1,7 @@
 """A Spec bound to its data: the names resolved, the columns loaded, and each variable's role settled."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -24,13 +24,14 @@ from betaweight.fitting.imputed_files import (
     shown_to_number_copies,
     stacked_if_wide,
 )
+from betaweight.frozen import frozen
 from betaweight.prepare.plan import Plan, matching, read_plan
 from betaweight.spec import Spec
 from betaweight.wording.messages import Message, named, phrase, setting
 from betaweight.wording.words import listing
 
 
-@dataclass(frozen=True)
+@frozen
 class Study:
     """All that the groups of one analysis share."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import count, pairwise, takewhile
 
@@ -16,6 +16,7 @@ from betaweight.errors import InputError
 from betaweight.expressions.compute import DEFINING, compute
 from betaweight.expressions.grammar import NO_VALUE, spell
 from betaweight.expressions.tree import Call, Constant, Name, Node, names_in
+from betaweight.frozen import frozen
 from betaweight.prepare import lessons, steps
 from betaweight.prepare.answers import folded, is_no_answer, orderings
 from betaweight.prepare.lessons import Lesson, Unlearned
@@ -25,7 +26,7 @@ from betaweight.wording.messages import Message, named
 from betaweight.wording.words import counted, listing
 
 
-@dataclass(frozen=True)
+@frozen
 class Maker:
     """Adds the new variables to a chunk's columns, and ranks those that have levels. It pickles."""
 

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -15,13 +15,14 @@ from betaweight.expressions.compute import resolve
 from betaweight.expressions.grammar import parse, quote, spell
 from betaweight.expressions.stretches import columns_between
 from betaweight.expressions.tree import Node, names_in
+from betaweight.frozen import frozen
 from betaweight.spec import Spec
 from betaweight.wording.messages import named, phrase
 
 Pairs = Iterable[tuple[str, str]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Scale:
     items: tuple[str, ...]
     reversed: tuple[str, ...]
@@ -33,7 +34,7 @@ class Scale:
         return ", ".join(f"-{quote(item)}" if item in self.reversed else quote(item) for item in self.items)
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     """It has no rows, and a model file stores it."""
 

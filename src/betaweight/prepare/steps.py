@@ -13,6 +13,7 @@ import polars as pl
 from betaweight.core.arrays import Array
 from betaweight.errors import InputError
 from betaweight.expressions.compute import Computed
+from betaweight.frozen import frozen
 from betaweight.prepare.plan import Scale
 from betaweight.wording.messages import phrase, setting
 from betaweight.wording.numbers import as_typed
@@ -40,7 +41,7 @@ def numbers(column: pl.Series) -> pl.Series:
     return values.fill_nan(None) if values.dtype.is_float() and math.isnan(values.sum()) else values
 
 
-@dataclass(frozen=True)
+@frozen
 class Evaluated:
     how: Computed
     levels: tuple[str, ...] = ()  # if it gives text
@@ -58,7 +59,7 @@ class Evaluated:
         return values
 
 
-@dataclass(frozen=True)
+@frozen
 class Standardized:
     value: Step
     mean: float
@@ -68,7 +69,7 @@ class Standardized:
         return (self.value(chunk) - self.mean) / self.sd
 
 
-@dataclass(frozen=True)
+@frozen
 class Banded:
     """Bands count from 1, and each holds its lower end."""
 
@@ -81,7 +82,7 @@ class Banded:
         return bands + values * 0  # a value that is missing or undefined stays so
 
 
-@dataclass(frozen=True)
+@frozen
 class Recoded:
     """The first rule that fits gives the value. Only a rule for `missing` fits a missing value."""
 
@@ -107,7 +108,7 @@ class Recoded:
         return values
 
 
-@dataclass(frozen=True)
+@frozen
 class Ranked:
     """Each value's place among the levels that the user listed."""
 
@@ -132,7 +133,7 @@ class Ranked:
         return places
 
 
-@dataclass(frozen=True)
+@frozen
 class WithoutCodes:
     name: str
     ranges: tuple[tuple[float, float], ...]
@@ -145,7 +146,7 @@ class WithoutCodes:
         return values
 
 
-@dataclass(frozen=True)
+@frozen
 class Scored:
     name: str
     scale: Scale

@@ -13,10 +13,11 @@ and the writers number the tables and figures. A `Message` is text too: its opti
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from betaweight.frozen import frozen
 from betaweight.wording.messages import Message, Named, Remedy, Voice
 from betaweight.wording.numbers import Style
 from betaweight.wording.voices import COMMAND_LINE
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Span:
     """A run of literal text in one type style."""
 
@@ -37,14 +38,14 @@ class Span:
     code: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Option(Span):
     """An option that the text names, or a remedy that it offers. It starts out in the command line's words."""
 
     part: Named | Remedy = field(kw_only=True)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Estimate(Span):
     """A cell that has an estimate written out with its interval."""
 
@@ -177,7 +178,7 @@ def stat(symbol: str) -> Spans:
     return spans([parts, symbol[end:]])
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Interval:
     """Two limits, drawn as `[low, high]` in the column's style."""
 
@@ -185,7 +186,7 @@ class Interval:
     high: float | None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Number:
     """A cell with a style other than its column's, or with a mark such as `**` after it."""
 
@@ -198,7 +199,7 @@ class Number:
 Cell: TypeAlias = "float | int | Text | Interval | Number | None"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Column:
     """Neighbours with the same `spanner` share a header above their own.
 
@@ -213,7 +214,7 @@ class Column:
     scale: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Row:
     """Cells left off the end are blank. A `heading` names the rows below it, and may have values of its own.
 
@@ -225,7 +226,7 @@ class Row:
     heading: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Table:
     """The writers put "Note." before the `notes` and run them together; one that starts with `*` gets its own line.
 
@@ -256,7 +257,7 @@ class Table:
             raise ValueError(f"A row of the table {plain(self.title)!r} has more cells than there are columns")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Figure:
     """`draw` runs only when a writer needs the picture. If it raises `InputError`, the reason is shown instead.
 
@@ -269,7 +270,7 @@ class Figure:
     draw: Callable[[], "matplotlib.figure.Figure"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Heading:
     """Level 1 is a part of the report. Levels below 3 look like 3.
 
@@ -281,18 +282,18 @@ class Heading:
     series: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Paragraph:
     text: Text
     small: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Bullets:
     items: Sequence[Text]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Callout:
     """A finding, set off from the text. Writers put "Warning" or "Note" before the title."""
 
@@ -301,7 +302,7 @@ class Callout:
     title: Text = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Code:
     """Text to be copied as it stands."""
 
@@ -312,7 +313,7 @@ class Code:
 Block: TypeAlias = Heading | Paragraph | Bullets | Callout | Code | Table | Figure
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Document:
     title: Text
     blocks: Sequence[Block]

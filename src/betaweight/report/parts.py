@@ -1,11 +1,12 @@
 """The pieces of a report, each of which can be made on its own: those of one analysis, and those that several share."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 
 from betaweight.analysis.analysis import Analysis
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.report.contents import entries
 from betaweight.report.context import Context
 from betaweight.report.document import Block, Callout, Figure, Paragraph, Table
@@ -16,7 +17,7 @@ from betaweight.report.tables.columns import without_blank_columns
 from betaweight.report.tables.summary import finding_blocks
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     """Nothing is computed until `blocks` is called.
 

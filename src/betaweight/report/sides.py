@@ -1,19 +1,20 @@
 """Models that are set side by side: several formulas or outcomes, the blocks of one model, or its groups."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from betaweight.analysis.analysis import Analysis
 from betaweight.analysis.comparing.versus import family, focus_terms, number_of
 from betaweight.analysis.models import Model
 from betaweight.caching import cached_property
+from betaweight.frozen import frozen
 from betaweight.report.context import Context
 from betaweight.report.document import Interval
 from betaweight.report.numbers import shared_decimals, telling_sizes
 
 
-@dataclass(frozen=True)
+@frozen
 class Side:
     """One column of the table. `step` names it among the models of its outcome and group, if there are several."""
 

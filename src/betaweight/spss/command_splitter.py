@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
+from betaweight.frozen import frozen
 from betaweight.spss import command_names
 from betaweight.spss.tokens import QUOTED, Cursor, Line, Token, tokenize, unclosed
 
@@ -35,7 +35,7 @@ _NO_BLOCK = re.compile(r"\s*(MAT\w*\s+\w|DEF\w*(\s+\w+){2})", re.IGNORECASE)
 _LIKELY = re.compile(r"\s*(WEIGHT\s+BY\s+\S+\s*$|(\S+\s+){1,2}(/|\w+\s*=))", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Command:
     name: str | None  # in full; None if SPSS has no such command
     tokens: Sequence[Token]

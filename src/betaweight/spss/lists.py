@@ -3,17 +3,17 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from betaweight import limits
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.spss.tokens import Cursor, Token, error_at
 from betaweight.spss.workspace import Column, Type, Workspace
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,9})")
 
 
-@dataclass(frozen=True)
+@frozen
 class Range:
     low: float
     high: float

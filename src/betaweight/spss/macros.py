@@ -7,13 +7,14 @@ result is then searched for further calls.
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
 from betaweight import limits
 from betaweight.caching import cached_property
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.spss.command_splitter import BLOCK_ENDS, Command, Splitter, without_comments
 from betaweight.spss.tokens import Cursor, Line, Token, error_at, tokenize
 from betaweight.spss.workspace import fold, shown
@@ -22,7 +23,7 @@ _STOP = "stop"  # the kind of the token that ends a command
 Words = list[Token]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Argument:
     name: str  # as the body spells it: !1 or !name
     read: Callable[[Cursor], Words]

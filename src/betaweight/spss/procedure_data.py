@@ -1,7 +1,7 @@
 """The data as one procedure sees them: filtered, weighted and split."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from betaweight.core.arrays import Array
 from betaweight.data.source import Variable
 from betaweight.errors import InputError
 from betaweight.fitting.imputed_files import IMPUTATION_COLUMNS
+from betaweight.frozen import frozen
 from betaweight.report.document import Block, Heading, Paragraph
 from betaweight.spss.session import Session
 from betaweight.spss.workspace import KEPT, ROW, Column, finite, in_order
@@ -103,7 +104,7 @@ class Snapshot:
         return values if self.places is None else values.gather(self.places)
 
 
-@dataclass(frozen=True)
+@frozen
 class Cases:
     """Some of a snapshot's rows, counted from 0. Those of one cell or split group know its factors and their values."""
 

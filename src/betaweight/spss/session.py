@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import polars as pl
 
 from betaweight.data.source import Variable
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.spec import DEFAULT_SEED
 from betaweight.spss.data_files import DataFiles
 from betaweight.spss.macros import Macros
@@ -18,7 +18,7 @@ from betaweight.spss.workspace import Workspace, fold
 from betaweight.wording.messages import Message
 
 
-@dataclass(frozen=True)
+@frozen
 class Bootstrap:
     """A BOOTSTRAP command, waiting for its procedure."""
 

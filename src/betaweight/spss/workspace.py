@@ -5,7 +5,7 @@ import math
 import operator
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import reduce
 from itertools import count
@@ -20,6 +20,7 @@ from betaweight import limits
 from betaweight.core.arrays import Array
 from betaweight.data.source import Variable
 from betaweight.errors import InputError, match_name
+from betaweight.frozen import frozen
 from betaweight.spss.tokens import Lost, as_name
 from betaweight.wording.messages import Message, Words
 from betaweight.wording.words import listing
@@ -33,7 +34,7 @@ _FIRST_DAY = datetime(1582, 10, 14)  # SPSS counts seconds from it
 _keys = count()
 
 
-@dataclass(frozen=True)
+@frozen
 class Column:
     """A variable. `key` names its values, and stays the same when the variable is renamed."""
 

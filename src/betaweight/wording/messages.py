@@ -6,21 +6,21 @@ No layer below a front end spells an option. It adds the pieces up, and each fro
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from string import Formatter
 from typing import Any, Protocol
 
+from betaweight.frozen import frozen
 from betaweight.wording.words import separators
 
 
-@dataclass(frozen=True)
+@frozen
 class Named:
     """An option that is mentioned without a value."""
 
     option: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Remedy:
     """Values for fields of `Spec`. Those of a repeatable option add to what it has. None switches an option off."""
 
@@ -37,7 +37,7 @@ class Voice(Protocol):
     def remedy(self, remedy: Remedy) -> str: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class Message:
     parts: tuple[str | Named | Remedy, ...] = ()
 

@@ -1,7 +1,5 @@
 """A model against the one before it, and the focus's p values over several outcomes."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
 
@@ -15,10 +13,11 @@ from betaweight.core.distributions import tails
 from betaweight.data.source import Source
 from betaweight.errors import InputError
 from betaweight.fitting.fit import Capability, Change, Fit
+from betaweight.frozen import frozen
 from betaweight.spec import Spec
 
 
-@dataclass(frozen=True)
+@frozen
 class Versus:
     """Differences are this model's less those of the other, which is model number `model` of this outcome."""
 

@@ -1,7 +1,6 @@
 """Table 1: each variable among the analysed cases, overall and in each group, with standardized differences."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -21,12 +20,13 @@ from betaweight.errors import Unavailable
 from betaweight.expressions.compute import Computed
 from betaweight.expressions.tree import Name, names_in
 from betaweight.fitting.quantiles import type_7
+from betaweight.frozen import frozen
 
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 _SCHEMA = texts("name level where") | numbers("n percent mean sd median q1 q3 missing skewness difference")
 
 
-@dataclass(frozen=True)
+@frozen
 class Counts(Sums):
     """One variable in one group. Each part has the rows: distinct values, their cases, and their weight."""
 

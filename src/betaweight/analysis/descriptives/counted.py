@@ -1,7 +1,6 @@
 """A variable as its different values and their counts, from which come SPSS's percentiles and tests of normality."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,14 @@ from betaweight.caching import cached_property
 from betaweight.core.arrays import Array
 from betaweight.core.distributions.normality import SHAPIRO_WILK_CASES, shapiro_wilk
 from betaweight.core.distributions.tails import normal_cdf, normal_quantile
+from betaweight.frozen import frozen
 
 PERCENTILE_METHODS = ("HAVERAGE", "WAVERAGE", "ROUND", "EMPIRICAL", "AEMPIRICAL")
 LILLIEFORS_HIGHEST = 0.2  # the approximation is for small p, so a larger one is given as this bound
 _TRIMMED = 0.05  # at each end
 
 
-@dataclass(frozen=True)
+@frozen
 class Counted:
     """`values` ascend. `counts` are sums of frequency weights, and need not be whole. What is undefined is NaN."""
 

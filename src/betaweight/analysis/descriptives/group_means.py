@@ -5,7 +5,6 @@ Results are records of plain numbers, with NaN where the data do not define one.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from scipy import special
 from betaweight.analysis.descriptives.counted import Counted
 from betaweight.core.arrays import Array, ratio
 from betaweight.core.distributions.tails import f_p, t_p, t_quantile
+from betaweight.frozen import frozen
 
 Record = dict[str, Any]
 
@@ -37,7 +37,7 @@ def f_test(f: float, df1: float, df2: float) -> Record:
     return {"f": f, "df1": df1, "df2": df2, "p": f_p(f, df1, df2)}
 
 
-@dataclass(frozen=True)
+@frozen
 class GroupMeans:
     """`whole_df` drops the fraction of a case from the sum of weights, as SPSS's ONEWAY does."""
 

@@ -1,7 +1,6 @@
 """Descriptives and correlations of variables that are in no model. Missing values are NaN, and any may be constant."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from betaweight.core.distributions.normality import sample_kurtosis, sample_skew
 from betaweight.core.distributions.tails import r_p
 from betaweight.core.linear.pairwise import pair_sums, pairs
 from betaweight.core.linear.rows import Number, Product, Rows
+from betaweight.frozen import frozen
 
 _EXPLAINED = 1e-12  # of a variable's variance; with less left, it has no partial correlation
 
@@ -53,7 +53,7 @@ def z_scores(values: Array, described: Mapping[str, float | None]) -> Array:
     return (values - mean) / sd if sd and mean is not None else np.full(len(values), np.nan)
 
 
-@dataclass(frozen=True)
+@frozen
 class Correlations:
     """Entry [i, j] of each matrix is for the cases that have both variables."""
 

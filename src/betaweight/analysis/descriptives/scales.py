@@ -1,7 +1,6 @@
 """Each scale's reliability and its table of items, among the analysed cases that answered every item."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -14,6 +13,7 @@ from betaweight.caching import remembered
 from betaweight.core import reliability
 from betaweight.core.arrays import Array, ratio
 from betaweight.design.cases import Cases
+from betaweight.frozen import frozen
 from betaweight.prepare.plan import Plan, Scale
 from betaweight.prepare.steps import keyed
 from betaweight.wording.messages import setting
@@ -23,7 +23,7 @@ from betaweight.wording.words import listing, plural
 LOW, POOR = 0.7, 0.6  # of α
 
 
-@dataclass(frozen=True)
+@frozen
 class ItemMoments:
     """Those of chunks add up."""
 
@@ -69,7 +69,7 @@ def item_moments(scales: Mapping[str, Scale], sampled: bool, cases: Cases) -> di
     return found
 
 
-@dataclass(frozen=True)
+@frozen
 class Reliabilities:
     defined: Mapping[str, Scale]
     moments: Mapping[str, ItemMoments]

@@ -1,7 +1,6 @@
 """Descriptives and correlations of the outcome and the design columns, and how lost cases differ from kept ones."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -22,6 +21,7 @@ from betaweight.fitting.analysed import AnalysedData
 from betaweight.fitting.imputation.imputed import ImputedData
 from betaweight.fitting.profile import Profile, profile_sums
 from betaweight.fitting.sample import MANY_LOST
+from betaweight.frozen import frozen
 from betaweight.wording.words import listing
 
 
@@ -88,13 +88,13 @@ def attrition_table(data: AnalysedData) -> pl.DataFrame:
     return records(rows, {**texts("name level"), **numbers("n_kept kept n_lost lost difference p")})
 
 
-@dataclass(frozen=True)
+@frozen
 class _Side(Sums):
     numbers: dict[str, Profile]
     levels: dict[str, dict[float, Array]]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Sides(Sums):
     kept: _Side
     lost: _Side

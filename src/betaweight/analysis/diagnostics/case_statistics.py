@@ -1,7 +1,6 @@
 """Statistics for each case: all of them, the flagged ones, their summary, and rows for a saved file."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -22,6 +21,7 @@ from betaweight.fitting.fit import Capability, Fit
 from betaweight.fitting.least_squares import LeastSquares, least_squares
 from betaweight.fitting.profile import Profile, profile_of
 from betaweight.fitting.residual_sums import ResidualSums, cook_limit
+from betaweight.frozen import frozen
 from betaweight.wording.messages import named
 
 RESIDUAL_LIMIT = residual_sums.RESIDUAL_LIMIT
@@ -55,7 +55,7 @@ _BY_COEFFICIENT = ("dfbetas", "dfbeta")
 _SUMMARIZED = tuple(name for name in USUAL[: USUAL.index("dffits")] if name != "leverage")
 
 
-@dataclass(frozen=True)
+@frozen
 class CaseWork:
     """Makes the table of these statistics for a chunk of cases."""
 

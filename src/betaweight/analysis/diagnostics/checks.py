@@ -1,7 +1,7 @@
 """Tests of the assumptions, from the sums of the pass over the residuals. Judging them is left to the findings."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
@@ -20,9 +20,10 @@ from betaweight.core.linear.summary import Summary
 from betaweight.errors import Unavailable
 from betaweight.fitting.least_squares import LeastSquares, least_squares
 from betaweight.fitting.residual_sums import SHAPIRO_CASES, ResidualSums, ShapeSums, bend_columns
+from betaweight.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Check:
     """`about` is the predictor or the row that the check points to, and `reason` why it could not be run."""
 

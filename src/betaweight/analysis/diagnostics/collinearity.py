@@ -1,7 +1,5 @@
 """How far the predictors overlap: Belsley's diagnostics, and inflation judged as if products had been centred."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
 
@@ -13,6 +11,7 @@ from betaweight.core.linear.solve import Solution, Solver
 from betaweight.errors import Unavailable
 from betaweight.fitting.fit import Capability, Fit
 from betaweight.fitting.least_squares import LeastSquares, least_squares
+from betaweight.frozen import frozen
 
 VIF_NOTE, VIF_WARNING = 2.5, 10.0
 _MOST_OVERLAPS = 20
@@ -39,7 +38,7 @@ def collinearity_table(fit: Fit) -> pl.DataFrame:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class Overlap:
     term: str
     vif: float  # for a factor, GVIF to the power 1/df

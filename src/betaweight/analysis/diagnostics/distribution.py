@@ -1,6 +1,5 @@
 """The shape of one variable or case statistic over all the cases, for histograms and normal plots."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,12 +12,13 @@ from betaweight.core.linear.rows import Rows
 from betaweight.design.cases import Cases
 from betaweight.errors import Unavailable
 from betaweight.fitting.profile import Profile, profile_of
+from betaweight.frozen import frozen
 
 STANDARDIZED = ("z_predicted", "z_residual", "studentized", "studentized_deleted")
 _MOST_BINS = 60
 
 
-@dataclass(frozen=True)
+@frozen
 class Distribution:
     """`values` and `observed` belong to the plotted cases. The rest counts every case, by its frequency."""
 
@@ -102,7 +102,7 @@ def _before(frequency: Array, order: Array) -> Array:
     return before
 
 
-@dataclass(frozen=True)
+@frozen
 class _Tally(Sums):
     profile: Profile | None
     bins: dict[float, float]

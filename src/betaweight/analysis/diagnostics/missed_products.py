@@ -1,7 +1,6 @@
 """The finding that the model lacks a product, and whether a curve in the residuals has another source."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate, combinations
 
 import numpy as np
@@ -11,6 +10,7 @@ from betaweight.analysis.finding import Finding, level_of
 from betaweight.core.arrays import row_norms
 from betaweight.expressions.tree import names_in
 from betaweight.fitting.least_squares import LeastSquares
+from betaweight.frozen import frozen
 from betaweight.wording.numbers import p_text, whole_percent
 from betaweight.wording.words import counted
 
@@ -21,7 +21,7 @@ _NOTE_P, _WARNING_P, _LEAST_SHARE = 0.05, 0.01, 0.02
 _BEND_P = 0.001  # strict, as it would be a second account of one pattern
 
 
-@dataclass(frozen=True)
+@frozen
 class Missed:
     terms: tuple[int, int]
     p: float  # allowing for the pairs tried

@@ -1,6 +1,5 @@
 """The cases that plots draw: all of a small sample, or a fair few thousand of a large one plus the flagged ones."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -15,6 +14,7 @@ from betaweight.design.cases import Cases
 from betaweight.design.design import Design
 from betaweight.fitting.fit import Fit
 from betaweight.fitting.least_squares import LeastSquares, least_squares
+from betaweight.frozen import frozen
 
 SHOWN_CASES = 2_000
 SHOWN_FLAGGED = 40
@@ -24,7 +24,7 @@ STATISTICS = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True)
+@frozen
 class PlottedCases:
     """`cases` has `row`, `id`, the case statistics, `frequency`, `precision`, `flagged`, and `sampled`, which is false
     for a flagged case that was added to the fair sample. `values` has the same cases' variables, a factor by its

@@ -1,7 +1,6 @@
 """Each predictor's correlation set beside its coefficient, and the other predictors that make them differ."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from math import comb
 
@@ -14,13 +13,14 @@ from betaweight.core.arrays import Array, ratio
 from betaweight.core.distributions.tails import r_p, t_quantile
 from betaweight.errors import Unavailable
 from betaweight.fitting.least_squares import LeastSquares
+from betaweight.frozen import frozen
 
 _SUPPRESSION = 0.1  # how far beta must lie from r
 _TRIES = 6_000  # sets tried for all the predictors together, before the search turns greedy
 _GREEDY_STEPS = 12
 
 
-@dataclass(frozen=True)
+@frozen
 class Pattern:
     name: str
     term: int

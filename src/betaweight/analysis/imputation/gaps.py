@@ -1,7 +1,6 @@
 """The gaps in the original cases, and the values that fill them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,12 @@ from betaweight.core.arrays import Array
 from betaweight.design.cases import as_numbers
 from betaweight.design.factors import level_names
 from betaweight.fitting.imputation.imputed import ImputedData, analysed_rows
+from betaweight.frozen import frozen
 
 MOST_PATTERNS = 100
 
 
-@dataclass(frozen=True)
+@frozen
 class Filled:
     """One column's distinct values, with the cases that were seen to have each and, on average, were given it."""
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -19,6 +18,7 @@ from betaweight.core.imputation.pooling import PooledEstimates
 from betaweight.design.design import INTERCEPT
 from betaweight.errors import InputError, Unavailable
 from betaweight.fitting.imputation.imputed import ImputedData
+from betaweight.frozen import frozen
 from betaweight.wording.messages import Words, named, setting
 from betaweight.wording.numbers import format_number, whole_percent
 from betaweight.wording.words import counted, listing, plural
@@ -26,7 +26,7 @@ from betaweight.wording.words import counted, listing, plural
 _MUCH_MISSING = 0.5  # of the information
 
 
-@dataclass(frozen=True)
+@frozen
 class Imputation:
     """`incomplete` is the rows that had a gap, if that is known. A stacked file has no chains, rounds or seed."""
 

@@ -1,6 +1,6 @@
 """The coefficients of all equations, drawn together: from resamples of the cases, or from their covariances."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
@@ -13,13 +13,14 @@ from betaweight.design.equations import equation_of
 from betaweight.errors import Unavailable
 from betaweight.fitting.fit import Capability, Fit
 from betaweight.fitting.least_squares import least_squares
+from betaweight.frozen import frozen
 
 RESAMPLES = 5_000
 SIMULATIONS = 20_000
 _RIDGE = 1e-13  # so that a resample which has lost a rank can still be solved
 
 
-@dataclass(frozen=True)
+@frozen
 class Drawn:
     """One equation. In draw i, its estimated coefficients have moved by `root @ moves[i]`."""
 
@@ -39,7 +40,7 @@ class Drawn:
         return np.asarray(found.b + np.r_[0.0, moved])
 
 
-@dataclass(frozen=True)
+@frozen
 class Draws:
     method: str  # bootstrap or monte_carlo
     count: int

@@ -153,13 +153,13 @@ def _proportion(system: System, effect: float, shift: Shift, point: Point) -> fl
 
 
 @remembered
-def _parts(system: System, level: str | None, frozen: tuple[tuple[str, tuple[float, ...]], ...]) -> Array:
+def _parts(system: System, level: str | None, held: tuple[tuple[str, tuple[float, ...]], ...]) -> Array:
     """The direct effect and each indirect one at a point, if that fixes them all."""
     routes = [system.direct, *system.paths] if system.direct else []
-    if len(system.moderators(routes)) > len(frozen):
+    if len(system.moderators(routes)) > len(held):
         return np.empty(0)
     shift = next(each for each in system.shifts if each.level == level)
-    point = {name: np.array(at) for name, at in frozen}
+    point = {name: np.array(at) for name, at in held}
     return np.array([along(system, [route], shift, point)[0] for route in routes])
 
 

@@ -1,7 +1,7 @@
 """The section of mediation: its keys, the mediators' equations as analyses of their own, and its findings."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 import polars as pl
@@ -19,6 +19,7 @@ from betaweight.design.formula import product_of
 from betaweight.fitting.estimators import Estimation
 from betaweight.fitting.fit import Capability, FitStatistics
 from betaweight.fitting.selection import Path, Step
+from betaweight.frozen import frozen
 from betaweight.wording.messages import Message, Remedy, setting
 from betaweight.wording.numbers import p_text
 
@@ -26,7 +27,7 @@ _SMALL_P = 0.01
 _OF_EACH_EQUATION = (model.degenerate, model.missing_parts, model.collinearity, data.outcome_shape)
 
 
-@dataclass(frozen=True)
+@frozen
 class Equation:
     """A mediator's equation. `checks` is None where they were not run."""
 

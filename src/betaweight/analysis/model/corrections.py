@@ -1,7 +1,6 @@
 """The model corrected for restricted range and for measurement error, by correcting the summary."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import factorial
 
 import numpy as np
@@ -17,12 +16,13 @@ from betaweight.errors import InputError, Unavailable
 from betaweight.fitting.fit import Capability
 from betaweight.fitting.least_squares import LeastSquares, least_squares
 from betaweight.fitting.study import find_predictor
+from betaweight.frozen import frozen
 from betaweight.wording.messages import named
 
 Values = Sequence[tuple[str, float]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Corrected:
     """It has no standard errors: the plain formulas would be too hopeful."""
 

@@ -1,7 +1,6 @@
 """What ridge, lasso or elastic net did: the penalty, how it was chosen, and the path of the coefficients."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -14,11 +13,12 @@ from betaweight.core.arrays import Array
 from betaweight.core.penalised.path import path, penalties
 from betaweight.errors import Unavailable
 from betaweight.fitting.penalised import Penalised
+from betaweight.frozen import frozen
 from betaweight.wording.messages import setting
 from betaweight.wording.words import listing
 
 
-@dataclass(frozen=True)
+@frozen
 class Shrinkage:
     method: str
     penalty: float

@@ -1,7 +1,7 @@
 """How well a model predicts new cases that hold the outcome. It takes one pass, and keeps only sums."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial, reduce
 
 import numpy as np
@@ -20,20 +20,21 @@ from betaweight.design.cases import Cases
 from betaweight.design.new_cases import NewCases, has_columns
 from betaweight.errors import Unavailable
 from betaweight.fitting.fit import Fit
+from betaweight.frozen import frozen
 from betaweight.wording.numbers import format_number
 
 DRAWN = 2_000
 _PREDICTED, _ERROR, _SQUARED_ERROR, _SIZE, _SQUARED_OUTCOME, _COVERED, _OBSERVED = range(1, 8)  # a summary's columns
 
 
-@dataclass(frozen=True)
+@frozen
 class Measure:
     value: float | None
     low: float | None = None
     high: float | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Accuracy:
     """Errors are observed less predicted. `pairs` are those of a fair sample of the cases, for the plot."""
 
@@ -54,7 +55,7 @@ class Accuracy:
         return record[name]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Sample:
     """The cases with the lowest draws, which is the same sample whatever the chunks."""
 
@@ -64,7 +65,7 @@ class _Sample:
         return _Sample(pl.concat([self.table, other.table]).bottom_k(DRAWN, by="draw"))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Errors(Sums):
     summary: Summary | None
     sample: _Sample

@@ -9,7 +9,6 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -34,6 +33,7 @@ from betaweight.errors import InputError
 from betaweight.expressions.tree import Node
 from betaweight.files import cannot_read, replacing
 from betaweight.fitting.fit import Capability, Fit
+from betaweight.frozen import frozen
 from betaweight.version import VERSION
 from betaweight.wording.messages import named
 
@@ -46,7 +46,7 @@ _KINDS: dict[Any, dict[str, type]] = {
 _LIST_OF_VALUES = re.compile(r'\[(?:\n +(?:[-+.\w]+|"[^\n]*"),?)+\n +\]')
 
 
-@dataclass(frozen=True)
+@frozen
 class Stored:
     outcome: str
     label: str  # of the outcome

@@ -1,7 +1,7 @@
 """What findings and reports say of the predictions, however many there are."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from operator import add, attrgetter
 
@@ -12,13 +12,14 @@ from betaweight.analysis.finding import Finding
 from betaweight.analysis.prediction.score import Score
 from betaweight.data.source import Note
 from betaweight.design.new_cases import NewCases
+from betaweight.frozen import frozen
 from betaweight.wording.numbers import amount
 from betaweight.wording.words import listing, plural
 
 _OUTLINED = 100_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Outline:
     first: pl.DataFrame
     count: int

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from betaweight.errors import Unavailable
 from betaweight.expressions.tree import Node, names_in
 from betaweight.fitting.fit import Fit
 from betaweight.fitting.least_squares import LeastSquares
+from betaweight.frozen import frozen
 from betaweight.prepare.answers import folded
 from betaweight.prepare.plan import Plan
 from betaweight.wording.words import listing
@@ -33,7 +34,7 @@ _BLOCK_VALUES = 1_000_000
 _NOT_ESTIMABLE = "The analysed cases give no estimate for this combination of values."
 
 
-@dataclass(frozen=True)
+@frozen
 class Score:
     """All that it takes to predict from a model. It holds no row of the study, and pickles."""
 

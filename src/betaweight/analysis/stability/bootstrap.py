@@ -1,7 +1,6 @@
 """The bootstrap: cases or clusters are drawn again with the coding fixed, and each model is solved afresh."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
@@ -22,6 +21,7 @@ from betaweight.errors import Unavailable
 from betaweight.fitting.fit import Capability, Fit
 from betaweight.fitting.least_squares import LeastSquares, least_squares
 from betaweight.fitting.resampling import hold
+from betaweight.frozen import frozen
 
 T = TypeVar("T")
 DEFAULT_RESAMPLES = 2_000
@@ -30,7 +30,7 @@ _BATCH_NUMBERS = 2_000_000
 _LOST_RANK = 1e-9
 
 
-@dataclass(frozen=True)
+@frozen
 class Bootstrap:
     coefficients: pl.DataFrame
     fit: pl.DataFrame  # R² and ΔR² at the end of each block

@@ -5,7 +5,6 @@ The most influential cases are left out in rounds that grow by half, with a refi
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -26,6 +25,7 @@ from betaweight.design.cases import Cases
 from betaweight.errors import InputError, Unavailable
 from betaweight.fitting.fit import Capability
 from betaweight.fitting.least_squares import LeastSquares, least_squares
+from betaweight.frozen import frozen
 from betaweight.wording.messages import setting
 from betaweight.wording.words import counted
 
@@ -39,7 +39,7 @@ _SCHEMA = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class _Goal:
     """To carry `sign` times b to `multiple` standard errors: down if `downwards`, and else up."""
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -23,6 +22,7 @@ from betaweight.fitting.fit import Capability
 from betaweight.fitting.least_squares import LeastSquares, least_squares
 from betaweight.fitting.resampling import hold
 from betaweight.fitting.selection import Walker
+from betaweight.frozen import frozen
 from betaweight.wording.messages import Message, Words
 from betaweight.wording.voices import COMMAND_LINE
 
@@ -32,7 +32,7 @@ SHUFFLES = 100
 _OUTCOME = -1  # its place among the columns that are held here, as in any `Summary`
 
 
-@dataclass(frozen=True)
+@frozen
 class Validation:
     """After a search, the formulas and PRESS take its terms as given. All the others repeat it."""
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple, Self
 
 from betaweight.app.data import Cell, Info
@@ -12,6 +12,7 @@ from betaweight.app.forms.form import Desk, Form, checked, defining, free_name
 from betaweight.errors import InputError
 from betaweight.expressions.grammar import parse, quote, spell
 from betaweight.expressions.tree import Call, Constant, Name, Node, names_in
+from betaweight.frozen import frozen
 from betaweight.wording.messages import Words
 
 MOST_VALUES = 40  # to recode one by one
@@ -53,7 +54,7 @@ class Preview(NamedTuple):
     problem: Words = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class ComputeForm(Form):
     template = "form_compute"
     how: str = "mean"

@@ -1,7 +1,7 @@
 """What the forms share: a list of variables to search and tick, and the name of what they make."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 from betaweight.app.data import Data, Info, searched
@@ -12,6 +12,7 @@ from betaweight.app.paths import Paths
 from betaweight.app.roles import remove_mediator
 from betaweight.app.terms import variables_in
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.spec import OPTIONS, READING
 from betaweight.wording.words import listing, plural
 
@@ -24,7 +25,7 @@ class Desk(NamedTuple):
     variables: Mapping[str, Info]
 
 
-@dataclass(frozen=True)
+@frozen
 class Form:
     """The page calls the methods that start with `on_`, and each gives the form as it then is.
 

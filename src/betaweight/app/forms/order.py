@@ -4,19 +4,20 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from betaweight.app.data import Info
 from betaweight.app.draft import Draft
 from betaweight.app.forms.form import Desk, Form, checked, toggled
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.prepare.answers import folded, in_order, is_no_answer, orderings, patterns
 
 _MOST_ANSWERS = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class OrderForm(Form):
     template = "form_order"
     before: tuple[str, ...] = ()  # the columns that had this order when the form was opened

@@ -1,7 +1,7 @@
 """Building a scale from ticked items, with its reliability at each tick."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os.path import commonprefix
 from string import digits
 from typing import Any, NamedTuple, Self
@@ -14,6 +14,7 @@ from betaweight.app.edits import set_entry
 from betaweight.app.forms.form import Desk, Form, checked, defining, free_name, toggled
 from betaweight.design.cases import Cases
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.prepare.plan import Scale
 from betaweight.wording.messages import Words
 
@@ -26,7 +27,7 @@ class Preview(NamedTuple):
     problem: Words = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class ScaleForm(Form):
     template = "form_scale"
     reversed: tuple[str, ...] = ()

@@ -6,7 +6,6 @@ that the outcomes then have (Bartlett, Seaman, White and Carpenter, 2015).
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -16,6 +15,7 @@ from betaweight.core.arrays import Array, ratio
 from betaweight.core.distributions.tails import t_p
 from betaweight.core.imputation import draws
 from betaweight.core.threads import one_blas_thread
+from betaweight.frozen import frozen
 
 ROUNDS, MOST_ROUNDS = 10, 40
 CANDIDATES = 24
@@ -25,7 +25,7 @@ _BLOCK_VALUES = 2_000_000
 _TOGETHER_VALUES = 600_000  # in the tables of the chains that run in step
 
 
-@dataclass(frozen=True)
+@frozen
 class Unknown:
     """A variable with gaps. Its values go by their places among its possible ones.
 
@@ -48,7 +48,7 @@ Derive = Callable[[int, Array, Mapping[int, Array]], Array]
 """The `derived` columns of one unknown in these rows, where the unknowns have these places."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     table: Array  # a row for each standardized column, the constant first. Gaps hold a start.
     unknowns: Sequence[Unknown]
@@ -56,7 +56,7 @@ class Problem:
     clusters: Array | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Chains:
     places: list[list[Array]]  # for each imputation and unknown, in its missing rows
     means: Array  # of the imputed places' values, by chain, round and unknown. For levels, the first's share.

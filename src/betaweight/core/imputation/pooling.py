@@ -1,7 +1,7 @@
 """Rubin's rules: one inference from those of several imputations."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,12 @@ from betaweight.core.arrays import Array, ratio, row_norms, triangle
 from betaweight.core.distributions.tails import f_p, normal_quantile
 from betaweight.core.linear.inference import Covariance, Estimates, FTest, Hotelling
 from betaweight.core.linear.solve import Solution
+from betaweight.frozen import frozen
 
 _LEAST_SHARE = 1e-4  # of the variance that is put down to missing values, as in mice
 
 
-@dataclass(frozen=True)
+@frozen
 class PooledEstimates(Estimates):
     """`added` is the variance that the missing values add: 1 + 1/m times that between the `m` imputations."""
 
@@ -87,7 +88,7 @@ def pooled_correlations(each: Array, n: Any) -> tuple[Array, Array]:
     return np.tanh(z.b), z.p
 
 
-@dataclass(frozen=True)
+@frozen
 class PooledCovariance(Covariance):
     """The mean solution and the mean covariance, with each imputation's distance from them.
 

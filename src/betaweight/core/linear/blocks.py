@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from threading import Event
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from betaweight.core.arrays import Array, merge
 from betaweight.core.linear.double_double import Wide, slices
 from betaweight.core.linear.rows import Product, Rows
 from betaweight.core.threads import cores, cores_are_taken, one_blas_thread
+from betaweight.frozen import frozen
 
 T = TypeVar("T")
 
@@ -97,7 +98,7 @@ class Layout:
         return [Block(self, span, dense_parts[i], columns, [each[i] for each in value_parts]) for i in range(count)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Block:
     """Consecutive rows Z of the shifted design. Arrays have one column for each case."""
 

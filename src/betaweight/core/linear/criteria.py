@@ -1,14 +1,14 @@
 """Measures of fit that allow for the size of a model. Arguments may be arrays."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from betaweight.core.arrays import ratio
+from betaweight.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Criteria:
     n: float
     sst: float

@@ -1,16 +1,15 @@
 """Making columns orthogonal from their cross-products, in double-double, and finding those that are aliased."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from betaweight.core.arrays import Array
 from betaweight.core.linear.double_double import Wide
+from betaweight.frozen import frozen
 
 _PANEL = 24  # columns eliminated one at a time; larger groups go through matrix products
 
 
-@dataclass(frozen=True)
+@frozen
 class Eliminated:
     """Column j describes what is left of the j-th column once the kept columns before it are taken out.
 

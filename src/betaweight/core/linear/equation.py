@@ -1,15 +1,15 @@
 """The `Inference` of coefficients that have no standard errors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from betaweight.core.arrays import Array
 from betaweight.core.linear.inference import Estimates, FTest
+from betaweight.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Equation:
     """Every estimate has a value, and every error and test is undefined."""
 

@@ -5,13 +5,14 @@ columns and J is a diagonal of signs. CR2 multiplies them by its inverse root. A
 U'U and U'e, which add up over chunks, so no matrix of a cluster's cases by its cases is ever formed.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, replace
 
 import numpy as np
 
 from betaweight.core.arrays import Array, ratio
 from betaweight.core.linear.inference import Covariance, Estimates
 from betaweight.core.linear.solve import Solution
+from betaweight.frozen import frozen
 
 _NO_ROOM = 1e-10  # a direction that the model fits exactly within a cluster, as its own dummy does
 _BATCH_NUMBERS = 4_000_000
@@ -23,10 +24,11 @@ def cluster_grams(columns: Array, codes: Array, clusters: int) -> Array:
     return np.array([part.T @ part for part in parts])
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class Cr2(Covariance):
     """With g the weights that an estimate puts on one cluster's residuals, `reach` gives U'g, and `length` g'g."""
 
+    _: KW_ONLY
     reach: Array
     length: Array
     signs: Array

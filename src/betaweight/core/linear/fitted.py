@@ -1,7 +1,6 @@
 """A solution laid over the rows: residuals, leverage, and the sums behind robust standard errors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +11,7 @@ from betaweight.core.linear.blocks import Block, Layout, fold
 from betaweight.core.linear.double_double import Wide
 from betaweight.core.linear.rows import Rows
 from betaweight.core.linear.solve import Solution
+from betaweight.frozen import frozen
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ LEVERAGE_ONE = 1 - 1e-10
 _PRECISE_COLUMNS = 100  # on wider designs, rows in double-double would take too long
 
 
-@dataclass(frozen=True)
+@frozen
 class Projection:
     """A solution's arrays, padded to all the columns of the summary."""
 
@@ -121,7 +121,7 @@ class Fitted:
         return products
 
 
-@dataclass(frozen=True)
+@frozen
 class Meat(Sums):
     """The middle of the sandwich. A block gives its part in the shifted columns or in the whitened ones."""
 

@@ -1,7 +1,6 @@
 """Standard errors, intervals and tests of a solution, under any covariance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -10,6 +9,7 @@ from betaweight.caching import cached_property
 from betaweight.core.arrays import Array, ratio, row_norms, triangle
 from betaweight.core.distributions.tails import f_p, t_p, t_quantile
 from betaweight.core.linear.solve import Solution
+from betaweight.frozen import frozen
 
 
 class FTest(NamedTuple):
@@ -19,7 +19,7 @@ class FTest(NamedTuple):
     p: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Estimates:
     """Estimates with their t tests. `df` is one for each, or one number for all. What is undefined is NaN."""
 
@@ -79,7 +79,7 @@ class Inference(Protocol):
         """The sum of squares and the test of these estimated columns, in the model without the columns `after`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Covariance:
     """The `Inference` of one solution, from the covariance of its `effects`.
 

@@ -1,6 +1,5 @@
 """Case statistics in closed form. Nothing is refitted."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,10 @@ import numpy as np
 from betaweight.caching import cached_property
 from betaweight.core.arrays import Array, ratio
 from betaweight.core.linear.solve import Solution
+from betaweight.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Scale:
     """What case statistics need to know of the whole fit."""
 
@@ -22,7 +22,7 @@ class Scale:
     survey: bool = False  # the weights are sampling weights, which say nothing of a case's variance
 
 
-@dataclass(frozen=True)
+@frozen
 class Influence:
     """Each property is a statistic for every case. Those that divide by 1 - h are NaN where h is 1."""
 

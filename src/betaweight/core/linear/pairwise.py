@@ -1,15 +1,14 @@
 """Moments under pairwise deletion, where each pair of columns uses the cases that have both."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from betaweight.core.arrays import Array, Sums, ratio
 from betaweight.core.linear.blocks import Block, Layout, fold
 from betaweight.core.linear.rows import Rows
+from betaweight.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Pairs:
     """Entry [i, j] of a matrix is for the cases that have both columns. The constant is left out."""
 
@@ -21,7 +20,7 @@ class Pairs:
     mean_weight: float
 
 
-@dataclass(frozen=True)
+@frozen
 class PairSums(Sums):
     """Over the cases that have both columns. `totals` and `squares` are of the first of the two."""
 

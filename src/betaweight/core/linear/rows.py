@@ -1,7 +1,6 @@
 """The rows of a design, held as the variables that they are made of. The n x p matrix is never built."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import prod
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from betaweight.caching import cached_property
 from betaweight.core.arrays import Array
 from betaweight.core.linear.double_double import Wide
 from betaweight.core.splines import Spline
+from betaweight.frozen import frozen
 
 REFERENCE = -1
 MISSING = -2
@@ -110,7 +110,7 @@ class Product(NamedTuple):
         return result
 
 
-@dataclass(frozen=True)
+@frozen
 class Rows:
     """Column 0 is the constant. The products' columns follow, and the last of them is the outcome."""
 

@@ -1,7 +1,6 @@
 """Least squares from the summary: in doubles where they keep their digits, else in double-double."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from betaweight.core.arrays import Array, ratio
 from betaweight.core.linear.double_double import Wide
 from betaweight.core.linear.elimination import Eliminated, eliminate
 from betaweight.core.linear.summary import Summary
+from betaweight.frozen import frozen
 
 DOUBLE_ROUNDING = 1e-14
 SINGLE_ROUNDING = 2e-7
@@ -18,7 +18,7 @@ _MILD_LOSS, _SEVERE_LOSS = 200, 1e6  # factors by which solving magnifies roundi
 _SMALL_JOB = 2e6  # multiplications; below this, the most precise pass costs no more than the quicker one
 
 
-@dataclass(frozen=True)
+@frozen
 class Solution:
     """One fitted model. Vectors follow `columns`, which are the summary's columns that were kept."""
 
@@ -84,7 +84,7 @@ class Solution:
         return result
 
 
-@dataclass(frozen=True)
+@frozen
 class Partial:
     """Every column of the summary regressed on a model's columns."""
 

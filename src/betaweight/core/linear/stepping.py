@@ -1,7 +1,6 @@
 """Forward, backward and stepwise selection, and SPSS's order of entry under a tolerance limit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +10,10 @@ from betaweight.core.arrays import Array, ratio
 from betaweight.core.distributions.tails import f_log_p, f_p
 from betaweight.core.linear.criteria import Criteria
 from betaweight.core.linear.tableau import Tableau
+from betaweight.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Rule:
     enters: bool
     removes: bool

@@ -1,7 +1,7 @@
 """The one-pass summary of the cases, from which every model is solved."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import combinations
 
 import numpy as np
@@ -11,11 +11,12 @@ from betaweight.core.arrays import Array, ratio, triangle
 from betaweight.core.linear.blocks import Block, Layout, fold, fold_spans, is_sparse
 from betaweight.core.linear.double_double import EXACT_TERMS, Wide
 from betaweight.core.linear.rows import Rows
+from betaweight.frozen import frozen
 
 _FEW_VALUES = 30_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Precise:
     """Cross-products in double-double that were summed in doubles, in a basis where that loses nothing.
 
@@ -38,7 +39,7 @@ class Precise:
         return Precise(self.gram + half + half.T, self.noise + self.noise[:, :1] * gap.high)
 
 
-@dataclass(frozen=True)
+@frozen
 class Summary:
     """Weighted cross-products of the constant (first), the design columns and the outcome (last), each less a shift.
 

@@ -1,7 +1,6 @@
 """Choosing the penalty by cross-validation."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from functools import cache
 from typing import Protocol
 
@@ -11,6 +10,7 @@ from betaweight.core.arrays import Array
 from betaweight.core.penalised.path import path, penalties
 from betaweight.core.penalised.problems import FromCases, FromSummary, Problem, Roles
 from betaweight.core.threads import one_blas_thread
+from betaweight.frozen import frozen
 
 _STRIDE = 7  # penalties that are scored together
 _PATIENCE = 10  # penalties past the best, after which a worse error is not going to recover
@@ -26,7 +26,7 @@ class Folds(Protocol):
         """The sum of squares in one fold, for each row of weights on the summary's columns."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SummaryFolds:
     """Each fold is a summary, and the rest of the sample is a difference of summaries."""
 
@@ -44,7 +44,7 @@ class SummaryFolds:
         return np.asarray(np.vecdot(residual_weights @ self.grams[fold], residual_weights))
 
 
-@dataclass(frozen=True)
+@frozen
 class CaseFolds:
     """For more columns than cases. Each fold is a count for each case."""
 
@@ -68,7 +68,7 @@ class CaseFolds:
         return part if (counts[present] == 1).all() else part * np.sqrt(counts[present])
 
 
-@dataclass(frozen=True)
+@frozen
 class Curve:
     """The mean squared error of held-out cases at each penalty, and its standard error over the folds."""
 

@@ -1,6 +1,5 @@
 """The exact best subsets of each size."""
 
-from dataclasses import dataclass
 from math import inf
 
 import numpy as np
@@ -8,11 +7,12 @@ import numpy as np
 from betaweight.core.subsets import enumeration, rounding, schedule
 from betaweight.core.subsets.problem import Floats, Lists, parents_first, standard_form
 from betaweight.core.subsets.table import IN
+from betaweight.frozen import frozen
 
 __all__ = ["Subset", "best_subsets"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Subset:
     terms: tuple[int, ...]  # Ascending.
     sse: float  # 0 for a fit that is perfect to within rounding.

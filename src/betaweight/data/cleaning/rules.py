@@ -6,7 +6,7 @@ Polars reads a name such as `^a$` as a pattern, even in a Series method, so cell
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import UTC, datetime
 from functools import cached_property, reduce
 from operator import or_
@@ -16,6 +16,7 @@ import polars as pl
 from betaweight.data.cleaning import dates, numerals
 from betaweight.data.cleaning.typed_codes import ranges_of
 from betaweight.data.source import Convention, Note, Role, Variable
+from betaweight.frozen import frozen
 
 _WIDE_TYPES = (pl.Int64, pl.UInt64, pl.Int128, pl.Decimal)  # with more digits than a float
 _CELL = pl.col("cell")
@@ -25,7 +26,7 @@ class Surprise(Exception):
     """The column named holds a cell that its rule, made from the first rows, does not cover."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     """A stored column, and how it is wanted."""
 
@@ -105,7 +106,7 @@ def has_infinity(numbers: pl.Series) -> bool:
     return numbers.dtype.is_float() and not math.isfinite(numbers.sum()) and numbers.is_infinite().any()
 
 
-@dataclass(frozen=True)
+@frozen
 class Rule:
     """The rule for stored numbers, and the base of the others."""
 
@@ -130,7 +131,7 @@ class Rule:
         raise Surprise(self.variable.name)
 
 
-@dataclass(frozen=True)
+@frozen
 class NumberRule(Rule):
     """Numbers written as text."""
 
@@ -171,7 +172,7 @@ class NumberRule(Rule):
         return numbers
 
 
-@dataclass(frozen=True)
+@frozen
 class DateRule(Rule):
     """Dates written as text."""
 
@@ -181,7 +182,7 @@ class DateRule(Rule):
         return dates.read_dates(text, self.variable.convention.century or dates.CENTURY_STARTS)[self.order]
 
 
-@dataclass(frozen=True)
+@frozen
 class TimeRule(Rule):
     """Times written as text."""
 
@@ -191,7 +192,7 @@ class TimeRule(Rule):
         return (hours / 60).zip_with(form == "two-part time", hours) if in_minutes else hours
 
 
-@dataclass(frozen=True)
+@frozen
 class LevelRule(Rule):
     """Categories. A spelling that is neither a level nor in `renamed` is missing."""
 
@@ -210,7 +211,7 @@ class LevelRule(Rule):
         return text.cast(self.dtype, strict=False), coded
 
 
-@dataclass(frozen=True)
+@frozen
 class NameRule(Rule):
     """A column that only names cases or clusters."""
 

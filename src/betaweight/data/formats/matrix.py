@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -18,6 +17,7 @@ from betaweight.data.layout.header import Row, filled
 from betaweight.data.source import Source
 from betaweight.data.table import Table
 from betaweight.errors import InputError
+from betaweight.frozen import frozen
 from betaweight.wording.messages import named
 
 Floats = NDArray[np.float64]
@@ -27,7 +27,7 @@ _STARS = re.compile(r"(?:[\s*∗⁎†‡+ᵃᵇᶜ]|ns|n\.s\.|\(\*+\)|(?<=[\d*]
 _CALLED = {"mean": "mean", "sd": "standard deviation", "n": "n"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Matrix:
     names: tuple[str, ...]
     correlations: Floats

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from betaweight.data.layout.header import Row
+from betaweight.frozen import frozen
 
 Floats = NDArray[np.float64]
 _DECIMAL_COMMA = re.compile(r"\d,(?:\d\d?|\d{4,})(?![\d,.])|\b0,\d")
@@ -24,7 +24,7 @@ class Agreement(NamedTuple):
     digits: float  # to which they agree in all, not counting those that any case would share
 
 
-@dataclass(frozen=True)
+@frozen
 class Cases:
     """Each column of numbers in some rows."""
 

@@ -1,7 +1,6 @@
 """What a data file is to hold, and the conversions that its writers share."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
@@ -10,9 +9,10 @@ import polars as pl
 from betaweight.data.cleaning.dates import as_numbers
 from betaweight.data.cleaning.rules import Request
 from betaweight.data.source import Variable
+from betaweight.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Style:
     """Choices for a text file. A workbook takes `header` and `sheet`."""
 
@@ -25,7 +25,7 @@ class Style:
     sheet: str = "Data"
 
 
-@dataclass(frozen=True)
+@frozen
 class Contents:
     frames: Iterator[pl.DataFrame]  # at least one, all of the same types
     variables: Mapping[str, Variable]

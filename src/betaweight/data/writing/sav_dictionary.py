@@ -9,7 +9,6 @@ import re
 import shutil
 import struct
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -17,12 +16,13 @@ import pyreadstat
 
 from betaweight.data.formats.content import Content
 from betaweight.data.formats.sav_layout import EXTENSION, WEIGHT_AT, Dictionary, Entry
+from betaweight.frozen import frozen
 
 _PLAIN_TEXT = (5, 17, 18)  # variable sets, and the attributes of the file and of its variables, which include roles
 _RESPONSE_SETS = (7, 19)
 
 
-@dataclass(frozen=True)
+@frozen
 class Original:
     """The SPSS file that the data came from."""
 

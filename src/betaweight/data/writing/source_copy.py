@@ -1,7 +1,7 @@
 """All of a source's rows and columns, chunk by chunk, as they stand in it. What is copied is not interpreted."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from itertools import repeat
 
@@ -16,9 +16,10 @@ from betaweight.data.source import Dataset, Source, Variable
 from betaweight.data.table import Table, frame_of
 from betaweight.data.writing.contents import Contents, Style, aligned, is_text
 from betaweight.data.writing.text_types import TextType, TypeSearch, as_moment, as_number, proves_mark
+from betaweight.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     """How an analysis read the source, so that a copy with types gives the same results."""
 

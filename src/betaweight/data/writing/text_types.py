@@ -5,12 +5,12 @@ number. `008.45`, `+41`, `2E10` and `1.10` beside `1.2` could not, so their colu
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import partial
 
 import polars as pl
 
 from betaweight.data.cleaning.numerals import MARKERS
+from betaweight.frozen import frozen
 
 _WHOLE = "(?:0|[1-9][0-9]{0,14})"  # a double holds 15 digits
 # In these patterns M is the decimal mark. Programs give an exponent a sign, and codes such as 2E10 have none.
@@ -52,7 +52,7 @@ def _as_truth(text: pl.Series) -> pl.Series:
     return text.replace_strict({"TRUE": True, "FALSE": False}, default=None, return_dtype=pl.Boolean)
 
 
-@dataclass(frozen=True)
+@frozen
 class TextType:
     """A type, and the cells that it holds whole."""
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 import polars as pl
@@ -13,6 +12,7 @@ from betaweight.errors import InputError
 from betaweight.expressions.functions.arithmetic import divide
 from betaweight.expressions.functions.dates import date_of
 from betaweight.expressions.functions.signature import only_finite
+from betaweight.frozen import frozen
 from betaweight.wording.words import listing
 
 _NUMBERS = ("F", "N", "E", "COMMA", "DOT", "DOLLAR", "PCT")
@@ -24,7 +24,7 @@ _MONTH_NAMES = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "
 _CLOCK = r"(?P<hours>[0-9]+):(?P<minutes>[0-9]+)(?::(?P<seconds>[0-9.]+))?"
 
 
-@dataclass(frozen=True)
+@frozen
 class Format:
     type: str = "F"
     width: int = 8

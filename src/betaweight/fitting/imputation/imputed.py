@@ -1,7 +1,7 @@
 """Several completed copies of the cases, under one design."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial, reduce
 from operator import add
 from typing import TYPE_CHECKING, TypeVar
@@ -16,6 +16,7 @@ from betaweight.design.encodings import FactorEncoding
 from betaweight.errors import InputError
 from betaweight.fitting.analysed import AnalysedData, learned_design, summarised
 from betaweight.fitting.passes import Passes
+from betaweight.frozen import frozen
 from betaweight.spec import Spec
 from betaweight.wording.messages import named, phrase, setting
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@frozen
 class Drawn:
     """How betaweight made the imputations."""
 
@@ -35,7 +36,7 @@ class Drawn:
     set_aside: tuple[str, ...]  # auxiliaries that only repeat other variables
 
 
-@dataclass(frozen=True)
+@frozen
 class Origin:
     """Where the imputations came from."""
 
@@ -46,7 +47,7 @@ class Origin:
     large_sample: bool = False  # pool with Rubin's df, which ignore the sample's size, as SPSS does
 
 
-@dataclass(frozen=True)
+@frozen
 class ImputedData(AnalysedData):
     """Its summary, and the total of any pass over its cases, is the mean of those of `each` imputation."""
 

@@ -1,7 +1,7 @@
 """The imputation model: the columns that gaps are predicted from, and which of them each variable may use."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate, product
 
 import numpy as np
@@ -20,10 +20,11 @@ from betaweight.fitting.analysed import learned_design
 from betaweight.fitting.covariances import cluster_codes
 from betaweight.fitting.imputation.sources import Source, rebuilt
 from betaweight.fitting.passes import Passes
+from betaweight.frozen import frozen
 from betaweight.wording.words import counted
 
 
-@dataclass(frozen=True)
+@frozen
 class _Derived:
     """The columns of one term that are no straight line in its sources' own columns."""
 

@@ -1,7 +1,7 @@
 """The columns of the data that imputation reads and fills, each coded by the values that it was seen to have."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -14,13 +14,14 @@ from betaweight.errors import InputError
 from betaweight.expressions.grammar import NO_VALUE
 from betaweight.expressions.tree import Call, Node, names_in
 from betaweight.fitting.study import Study
+from betaweight.frozen import frozen
 from betaweight.prepare.plan import Plan
 from betaweight.wording.messages import named, setting
 
 _TAIL_VALUES = 100
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """A value goes by its place among the distinct ones: numbers in order, and levels from the commonest down."""
 

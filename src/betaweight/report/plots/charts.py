@@ -1,12 +1,13 @@
 """The two usual layouts: panels side by side on shared scales, and one named row for each thing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from betaweight.core.arrays import Array
+from betaweight.frozen import frozen
 from betaweight.report.plots import lettering
 from betaweight.report.plots.panel import Box, Panel
 from betaweight.report.plots.scales import Scale, categories, spanning
@@ -18,7 +19,7 @@ _LEGEND_TEXT = 96.0
 _ROWS_HEIGHT = 22.0 * MOST_ROWS  # two lines each
 
 
-@dataclass(frozen=True)
+@frozen
 class Legend:
     title: str = ""
     names: Sequence[str] = ()
@@ -34,7 +35,7 @@ class Legend:
         return _GAP + max(lettering.width(self.title), LEGEND_MARK + max(map(lettering.width, self.names)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Chart:
     sheet: Sheet
     panels: list[Panel]

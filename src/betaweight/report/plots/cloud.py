@@ -1,12 +1,11 @@
 """Cases as dots. The flagged ones are diamonds, with their row or ID where it covers no other label."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from betaweight.analysis.diagnostics.plotted_cases import PlottedCases
 from betaweight.core.arrays import Array
 from betaweight.design.cases import id_text
+from betaweight.frozen import frozen
 from betaweight.report.plots import lettering
 from betaweight.report.plots.panel import Panel
 from betaweight.report.plots.style import AMBER, BLUE, GREY, INK, SMALL
@@ -22,7 +21,7 @@ _WAYS = np.tile(_DIRECTIONS, (len(_DISTANCES), 1))
 _STEPS = _WAYS / np.hypot(*_WAYS.T)[:, None] * np.repeat(_DISTANCES, len(_DIRECTIONS))[:, None]
 
 
-@dataclass(frozen=True)
+@frozen
 class Cloud:
     """What every plot of one analysis's cases has in common."""
 

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from betaweight.core.arrays import Array
+from betaweight.frozen import frozen
 from betaweight.report.plots import lettering
 from betaweight.report.plots.sheet import Sheet
 from betaweight.report.plots.style import DASHED, INK, MARGIN, TEXT
@@ -16,7 +17,7 @@ _BENDS = (0, *(sign * size for size in (0.1, 0.2, 0.3, 0.45, 0.6, 0.8) for sign 
 _HEAD = 6.0
 
 
-@dataclass(frozen=True)
+@frozen
 class Area:
     """A rectangle of text, by its centre and half its width and height."""
 
@@ -28,7 +29,7 @@ class Area:
         return np.asarray((np.abs(points - self.centre) < self.half + room).all(axis=-1))
 
 
-@dataclass(frozen=True)
+@frozen
 class Arrow:
     points: Array
     text: str

@@ -1,13 +1,12 @@
 """The effect of the focus, crude beside adjusted."""
 
-from betaweight.analysis.effects.margins import predicted_at
-from betaweight.core.arrays import Array
-from betaweight.report.tables.effects import held_note
 from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
+from betaweight.analysis.effects.margins import predicted_at
+from betaweight.core.arrays import Array
 from betaweight.report.context import Context
 from betaweight.report.document import Figure
 from betaweight.report.numbers import shared_decimals
@@ -17,6 +16,7 @@ from betaweight.report.plots.readings import confidence, figure, only
 from betaweight.report.plots.sheet import Sheet
 from betaweight.report.prose.facts import predictors_of
 from betaweight.report.prose.focus import has_focus
+from betaweight.report.tables.effects import held_note
 from betaweight.report.tables.focus import focus_label
 from betaweight.wording.numbers import format_number
 
@@ -53,7 +53,9 @@ def _two_means(context: Context, name: str) -> Sheet:
     found = predicted_at(context.fit, ({name: value} for value in values)).columns()
     b, low, high = (found[key] for key in ("b", "ci_low", "ci_high"))
     names, axis = [labels.value(name, value) for value in values], f"Predicted mean of {labels.outcome}"
-    return intervals(names, axis, (b, low, high), texts=_texts(b, low, high), header="Mean", title=labels.variable(name))
+    return intervals(
+        names, axis, (b, low, high), texts=_texts(b, low, high), header="Mean", title=labels.variable(name)
+    )
 
 
 def _texts(b: Array, low: Array, high: Array) -> list[str]:

@@ -1,11 +1,11 @@
 """A rectangle with two scales, and the marks that go in it. A mark's `name` becomes its Matplotlib label."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from betaweight.core.arrays import Array
+from betaweight.frozen import frozen
 from betaweight.report.plots import lettering
 from betaweight.report.plots.scales import Scale
 from betaweight.report.plots.style import BLUE, FAINT, GREY, INK, TICK_ROOM
@@ -33,7 +33,7 @@ class Box(NamedTuple):
         return self.bottom + self.height
 
 
-@dataclass(frozen=True)
+@frozen
 class Panel:
     """Either an Axes of its own, or one cell of an Axes that a whole grid shares."""
 

@@ -3,20 +3,21 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from betaweight.analysis.diagnostics.distribution import round_step
 from betaweight.errors import Unavailable
+from betaweight.frozen import frozen
 from betaweight.report.plots import lettering
 from betaweight.wording.numbers import MINUS
 
 _STEPS = (1, 2, 5, 10)
 
 
-@dataclass(frozen=True)
+@frozen
 class Scale:
     """`names` are categories, at 0, 1, 2 and so on. A range with `low` above `high` runs downwards."""
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import nan
 from typing import Any, Literal, NamedTuple
 
@@ -15,6 +15,7 @@ from betaweight.design.formula import Term
 from betaweight.errors import InputError
 from betaweight.expressions.tree import names_in
 from betaweight.fitting.fit import Capability
+from betaweight.frozen import frozen
 from betaweight.report import question
 from betaweight.report.context import Context
 
@@ -67,7 +68,7 @@ class Omnibus(NamedTuple):
     partial_eta2: float | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Effect:
     """A predictor under a product has its main effect here, and not its coefficients, which hold only at 0."""
 

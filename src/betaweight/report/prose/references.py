@@ -1,8 +1,9 @@
 """The sources of the methods. A citation is a span of the text, so the list holds just those that a text cites."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from betaweight.frozen import frozen
 from betaweight.report.document import Span, Spans, Text, plain, rich, spans
 
 # Under the words that cite it, each entry as APA 7 lists it.
@@ -69,7 +70,7 @@ _SOURCES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Citation(Span):
     sources: tuple[str, ...] = field(kw_only=True)
 

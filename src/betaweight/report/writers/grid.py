@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 from betaweight.caching import cached_property
+from betaweight.frozen import frozen
 from betaweight.report.document import Cell, Column, Interval, Number, Span, Spans, Table
 from betaweight.report.numbers import interval_ends, shared_decimals, telling_sizes
 from betaweight.report.writers.text import clean, runs
@@ -28,7 +29,7 @@ Entry: TypeAlias = Digits | Spans | None
 Measure: TypeAlias = Callable[[str], float]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Line:
     entries: Sequence[Entry]
     indent: int
@@ -44,7 +45,7 @@ class Line:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Grid:
     columns: Sequence[Column]
     lines: Sequence[Line]

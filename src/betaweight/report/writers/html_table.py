@@ -1,9 +1,9 @@
 """An APA table in HTML. Rules, alignment and italics are inline, so that they survive a paste into Word."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from html import escape
 
+from betaweight.frozen import frozen
 from betaweight.report.document import Option, Span, Table, Text
 from betaweight.report.writers.fonts import arial
 from betaweight.report.writers.grid import Digits, Grid, make_grid
@@ -17,7 +17,7 @@ _PAGE = 64  # fills the report's column on a screen, and a printed page in the s
 _RULE = "1px solid"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Control(Span):
     """An option as the app's own HTML, such as a button."""
 

@@ -1,9 +1,9 @@
 """Pages of a fixed size, for Word and LaTeX: a wide table takes smaller type, then a landscape page, then is split."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import groupby
 
+from betaweight.frozen import frozen
 from betaweight.report.document import Block, Heading, Table
 from betaweight.report.writers.grid import Grid, Measure, make_grid
 from betaweight.report.writers.layout import Room, measure_columns, share_width, split
@@ -17,7 +17,7 @@ INDENT, GAP = 1.0, 1.0
 _LINES_KEPT_TOGETHER = 28
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     """A table, or one piece of a split table. Widths are in ems, and include the gap."""
 
@@ -27,7 +27,7 @@ class Part:
     short: bool  # it can be kept on one page
 
 
-@dataclass(frozen=True)
+@frozen
 class Placed:
     block: Block
     label: str

@@ -1,7 +1,6 @@
 """RECODE, COUNT and AUTORECODE. Unlike expressions, they see user-missing values as they are stored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 
@@ -9,6 +8,7 @@ import polars as pl
 
 from betaweight.data.source import Variable
 from betaweight.expressions.tree import Call, Constant, Node
+from betaweight.frozen import frozen
 from betaweight.spss import lists
 from betaweight.spss.commands.compute import target
 from betaweight.spss.program import Program
@@ -31,7 +31,7 @@ class Word(Enum):
 Item = float | str | lists.Range | Word
 
 
-@dataclass(frozen=True)
+@frozen
 class Rule:
     old: Sequence[Item]
     new: Item

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,7 @@ from betaweight.core.arrays import Array
 from betaweight.errors import InputError
 from betaweight.expressions.grammar import quote
 from betaweight.fitting.fit import Fit
+from betaweight.frozen import frozen
 from betaweight.result import Result
 from betaweight.spec import Spec
 from betaweight.spss.analysing import case_options, case_table, group_results
@@ -25,7 +26,7 @@ from betaweight.spss.workspace import Column
 _SYNTAX_ONLY = ("scheffe", "modulus")  # adjustments that a Spec cannot ask for
 
 
-@dataclass(frozen=True)
+@frozen
 class Anova:
     """One split group, with what is needed to show it."""
 

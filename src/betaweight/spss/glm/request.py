@@ -1,11 +1,11 @@
 """What a UNIANOVA or GLM command asks for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
 from betaweight import limits
+from betaweight.frozen import frozen
 from betaweight.spss import lists, post_hoc
 from betaweight.spss.reading import (
     Asked,
@@ -61,7 +61,7 @@ class Choice(NamedTuple):
     numbers: list[float]
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     line: int
     outcome: Column

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 
 from betaweight.expressions.functions.formats import Format
+from betaweight.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Field:
     name: str | None  # None for a column to pass over
     format: Format

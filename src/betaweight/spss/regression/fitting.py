@@ -1,7 +1,7 @@
 """From one outcome of a REGRESSION to a Spec, and to its results in each split group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from betaweight.data import Table
 from betaweight.errors import InputError
 from betaweight.expressions.functions.arithmetic import ARITHMETIC
 from betaweight.expressions.grammar import quote
+from betaweight.frozen import frozen
 from betaweight.result import Result
 from betaweight.spec import DEFAULT_SEED, Spec
 from betaweight.spss.analysing import case_options, case_table, group_results
@@ -21,7 +22,7 @@ from betaweight.spss.session import Session
 from betaweight.spss.workspace import Column
 
 
-@dataclass(frozen=True)
+@frozen
 class Regression:
     """One outcome in one group, with what is needed to show it."""
 
