@@ -187,11 +187,11 @@ def test_a_filter_on_a_variable_with_gaps_says_that_eligibility_was_unknown(wher
     assert ("unknown eligibility" in bw.regress(study(), "y ~ a", where=where).text.long) == is_unknown
 
 
-def test_groups_of_unequal_spread_also_get_a_test_that_does_not_pool_it():
+def test_groups_of_unequal_spread_get_a_test_that_does_not_pool_it():
     frame = study().with_columns(y=pl.col("a") + pl.col("noise") * pl.when(arm="drug").then(6).otherwise(1))
     product = bw.regress(frame, "y ~ a * arm", se="hc3").coefficients.row(-1, named=True)
     text = " ".join(plain(each.text) for each in paper(frame, "y ~ a", by="arm") if isinstance(each, Paragraph))
-    assert f"F(1, 116) = {product['t'] ** 2:.2f}" in text.partition("With HC3")[2]
+    assert f"F(1, 116) = {product['t'] ** 2:.2f}" in text.partition("HC3 standard errors were used")[0] != text
     assert "HC3" not in str(bw.regress_by(study(), "y ~ a", by="arm"))
 
 
@@ -235,8 +235,8 @@ def test_many_groups_keep_their_plots_and_each_names_its_group():
 
 def test_a_zero_one_predictor_has_only_those_ticks():
     frame = study().with_columns(drug=(pl.col("arm") == "drug").cast(int), north=(pl.col("site") == "North").cast(int))
-    line = bw.regress(frame, "y ~ drug + a", focus="drug").plot("focus:drug")
-    assert list(line.axes[0].get_xticks()) == [0, 1]
+    means = bw.regress(frame, "y ~ drug + a", focus="drug").plot("focus:drug")
+    assert [each.get_text() for each in means.axes[0].get_yticklabels()] == ["0", "1"]
     product = figure(bw.regress(frame, "y ~ drug * north").analysis, "interaction").draw()
     assert [tick.get_text() for tick in product.axes[0].get_xticklabels()] == ["0", "1"]
 

@@ -206,7 +206,7 @@ def curve_sheet(context: Context, name: str) -> Sheet:
     turns = _turns(context, name)
     adjusted = ", adjusted" if held_note(context, [name]) else ""
     up = spanning(context.labels.outcome + adjusted, y, found["b"], found["ci_low"], found["ci_high"])
-    across = spanning(context.labels.variable(name), at[[0, -1]] if _is_groups(context, name) else at, pad=0.03)
+    across = spanning(context.labels.variable(name), at, pad=0.03)
     plot = chart(across, _with_headroom(up) if turns else up)
     plot.panel.band("band", at, found["ci_low"], found["ci_high"], INK, 0.12)
     plot.panel.line("curve", at, found["b"], INK, 1.5)

@@ -1,5 +1,8 @@
 """A filter in words: "age was at least 25 and language was English or French"."""
 
+import numpy as np
+
+from betaweight.design.cases import as_numbers
 from betaweight.expressions.grammar import parse, spell
 from betaweight.expressions.tree import Call, Constant, Name, Node, names_in
 from betaweight.report.context import Context
@@ -21,7 +24,7 @@ def may_be_unknown(context: Context, typed: str) -> bool:
     if frame is None or not used <= {name.casefold() for name in frame.columns}:
         return True
     columns = (each for each in frame if each.name.casefold() in used)
-    return any(each.to_physical().cast(float).fill_nan(None).has_nulls() for each in columns)
+    return any(np.isnan(as_numbers(each)).any() for each in columns)
 
 
 def _clause(subject: str, predicate: str) -> str:
