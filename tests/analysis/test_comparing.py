@@ -72,6 +72,11 @@ def test_a_dot_leaves_out_the_other_outcomes():
     assert [each.models[-1].terms for each in results] == [("x", "z")] * 2
 
 
+def test_a_dot_leaves_out_what_the_other_outcomes_are_made_from():
+    results = bw.compare(pl.read_csv(DATA).select("y", "v", "f", "x"), "y + total ~ .", compute="total = v + f")
+    assert [each.models[-1].terms for each in results] == [("x",)] * 2
+
+
 def test_slopes_are_tested_between_groups():
     of_x, _, of_all = bw.regress_by(DATA, "y ~ x + z", "g").slope_differences.to_dicts()
     assert agrees(of_x, R["slopes_of_x"])

@@ -13,6 +13,7 @@ from betaweight.expressions.grammar import parse, quote
 from betaweight.expressions.tree import Call, Name, names_in
 from betaweight.fitting.analysed import from_matrix
 from betaweight.fitting.study import find_predictor, formula_of
+from betaweight.prepare.plan import Plan, read_plan
 from betaweight.spec import OPTIONS, Spec
 from betaweight.spec.options import DEFAULTS
 from betaweight.wording.messages import setting
@@ -23,12 +24,12 @@ _ASKING = ("focus", "at", "test", "bootstrap", "percentile", "reliability", "pop
 _SIDES = re.compile(r"((?:`[^`]*`|[^~`])*)~(.*)", re.DOTALL)
 
 
-def formulas_of(spec: Spec) -> list[str]:
-    """With one outcome each."""
-    return [each for text in (spec.formula, *spec.compare) for each in _by_outcome(text)]
+def formulas_of(spec: Spec, plan: Plan | None = None) -> list[str]:
+    """With one outcome each. `plan` tells what computed outcomes are made from."""
+    return [each for text in (spec.formula, *spec.compare) for each in _by_outcome(text, plan)]
 
 
-def _by_outcome(text: str) -> Iterator[str]:
+def _by_outcome(text: str, plan: Plan | None) -> Iterator[str]:
     sides = _SIDES.match(text)
     tree = parse(text, "formula") if sides and "+" in sides[1] else None
     left = tree.arguments[0] if isinstance(tree, Call) else None
@@ -36,15 +37,16 @@ def _by_outcome(text: str) -> Iterator[str]:
         yield text
         return
     dotted = re.search(r"(^|[\s+(])\.($|[\s+)^-])", sides[2])  # which must not stand for the other outcomes
-    columns = dict.fromkeys(names_in(left))
+    behind = (plan or Plan()).behind
     for outcome in left.arguments:
-        others = (f" - {quote(name)}" for name in columns if dotted and name not in names_in(outcome))
+        own = behind(names_in(outcome))
+        others = (f" - {quote(name)}" for name in behind(names_in(left)) if dotted and name not in own)
         yield f"{typed(outcome)} ~ {sides[2].strip()}{''.join(others)}"
 
 
 def model_specs(source: Source, spec: Spec) -> list[tuple[Spec, Formula]]:
     """Each keeps the options that name its own variables, and requires those of the other models of its outcome."""
-    texts = formulas_of(spec)
+    texts = formulas_of(spec, read_plan(spec.for_columns(source.names), source.names) if spec.prepares else None)
     if len(texts) > limits.MODELS:
         raise InputError(f"There are {len(texts):,} models, and the limit is {limits.MODELS}.", "formula")
     singles = [replace(spec, formula=text, compare=()) for text in texts]
