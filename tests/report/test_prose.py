@@ -203,6 +203,7 @@ def test_a_search_that_keeps_nothing(data, formula, then):
         ("not (age > 60 or missing(gappy))", "age was at most 60, and gappy was recorded"),
         ("age > 40 and (sex == 'male' or stress > 0)", "age was above 40, and (sex was male, or stress was above 0)"),
         ("age / 2 > stress", "age / 2 was above stress"),
+        ("'2016-01-01' <= visit < '2021-01-01'", "visit was on or after 2016-01-01 and before 2021-01-01"),
     ],
 )
 def test_a_filter_is_said_in_words(data, where, words):

@@ -10,6 +10,7 @@ from betaweight.report.document import plain
 from betaweight.report.sentences import predicates
 
 _RELATIONS = {"==": "", "!=": "not ", "<": "below ", "<=": "at most ", ">": "above ", ">=": "at least "}
+_OF_DATES = _RELATIONS | {"<": "before ", "<=": "on or before ", ">": "after ", ">=": "on or after "}
 _MIRRORED = str.maketrans("<>", "><")
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "and": "or", "or": "and"}
 
@@ -43,7 +44,9 @@ def _claim(context: Context, node: Node, negated: bool, inside: bool = False) ->
     function = _OPPOSITES[function] if negated else function
     if function in _RELATIONS:
         left, right = parts[::-1] if isinstance(parts[0], Constant) else parts
-        relation = _RELATIONS[function if left is parts[0] else function.translate(_MIRRORED)]
+        variable = context.data.study.dataset.variables.get(left.name) if isinstance(left, Name) else None
+        words = _OF_DATES if variable and variable.kind == "date" else _RELATIONS
+        relation = words[function if left is parts[0] else function.translate(_MIRRORED)]
         return _noun(context, left), relation + _value(context, left, right)
     claims: list[tuple[str, str]] = []
     for subject, predicate in (_claim(context, part, negated, inside=True) for part in parts):
