@@ -57,6 +57,8 @@ class Plan:
 
     def behind(self, names: Iterable[str], given: Collection[str] = ()) -> list[str]:
         """These variables and all that they are made from, each after its inputs. Those `given` are not made."""
+        if not self.inputs:  # the sorter would be a tenth of a small fit
+            return list(dict.fromkeys(names))
         graph: dict[str, Sequence[str]] = {}
         waiting = list(names)
         for name in waiting:
