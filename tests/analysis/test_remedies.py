@@ -1,5 +1,6 @@
 """Whatever the options in use, each remedy that a finding offers gives a valid Spec, and one that can be fitted."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -190,7 +191,27 @@ def test_a_remedy_brings_what_it_needs_or_says_what_is_in_its_way():
     assert "`bootstrap` (not possible with `strata`)" in message("skewed_outcome", "y ~ x", strata="stratum")
 
 
-def test_no_curve_of_a_mediator_is_offered():
-    result = analyse(changed(y=b * b + e), AB, focus="a", mediator="b", bootstrap=100)[0]
-    (bend,) = (each for each in result.findings if each.code == "nonlinearity")
-    assert bend.terms == () and "cannot take that term" in bend.message
+@pytest.mark.parametrize(
+    ("columns", "formula", "mediator", "term", "offered"),
+    [
+        ({"y": b * b + e}, AB, "b", "b^2", False),
+        ({"y": a * a + e}, AB, "b", "a^2", True),
+        ({"y": a * a + e}, "y ~ a * b", "b", "a^2", False),  # natural effects need a straight focus
+        ({"b": a * a + b}, "y ~ a * b", "b", "a^2", False),
+        ({"b": a * a + b}, AB, "b", "a^2", True),
+        ({"y": a * b + e}, "y ~ a + b + c", ["b", "c"], "a:b", False),
+        ({"y": a * d + e}, "y ~ a * c + b + d", "b", "a:d", True),
+        ({"y": a * d + e}, "y ~ a * c + a * g + b + d", "b", "a:d", False),  # a third moderator
+    ],
+)
+def test_a_term_is_offered_only_if_the_mediation_model_can_take_it(columns, formula, mediator, term, offered):
+    data, options = changed(**columns), {"focus": "a", "bootstrap": 100}
+    found = analyse(data, formula, mediator=mediator, **options)[0].findings
+    finding = next(each for each in found if f"Add {term}" in each.message)
+    assert (term in finding.terms) == offered == ("cannot take that term" not in finding.message)
+    if "b" in columns:
+        mediator = f"b ~ a + {term}"
+    else:
+        formula += f" + {term}"
+    with nullcontext() if offered else pytest.raises(bw.InputError, match=r"split into paths|may have two"):
+        analyse(data, formula, mediator=mediator, **options)

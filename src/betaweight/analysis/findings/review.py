@@ -10,6 +10,8 @@ from betaweight.analysis.findings import coding, data, missing_codes, model
 from betaweight.analysis.findings.remedies import workable
 from betaweight.analysis.importance.surprises import unasked_surprises
 from betaweight.caching import remembered
+from betaweight.design.formula import read_formula
+from betaweight.design.graph import can_take
 from betaweight.errors import InputError
 from betaweight.fitting.fit import Capability
 from betaweight.fitting.imputation.imputed import ImputedData, refuse_unpoolable
@@ -78,8 +80,8 @@ def _of_sections(analysis: Analysis, shown: Collection[str]) -> Iterator[Finding
 
 
 def _workable(analysis: Analysis, finding: Finding) -> Finding:
-    if finding.terms and _tangles_paths(analysis, finding):
-        caveat = " A mediation model cannot take that term, so try it with the mediators as plain predictors."
+    if finding.terms and analysis.spec.mediator and _tangles_paths(analysis, finding):
+        caveat = " This mediation model cannot take that term, so try it with the mediators as plain predictors."
         finding = replace(finding, words=finding.words + caveat, terms=())
     if isinstance(finding.words, str):
         return finding
@@ -87,11 +89,11 @@ def _workable(analysis: Analysis, finding: Finding) -> Finding:
 
 
 def _tangles_paths(analysis: Analysis, finding: Finding) -> bool:
-    """Whether it suggests a curve of a mediator, or a product that leaves no one slope for each path."""
-    mediators, about = {each.outcome for each in analysis.data.formula.mediators}, set(finding.about)
-    if finding.code == "nonlinearity":
-        return about <= mediators
-    return finding.code == "missed_interaction" and len(mediators) > 1 and about <= {*mediators, analysis.data.focus}
+    """Whether a term that it suggests would leave an effect that does not split into paths."""
+    formula, focus = analysis.data.formula, analysis.data.focus or ""
+    outcome = formula.typed(finding.evidence.get("equation", formula.outcome))
+    suggested = (read_formula(Spec(f"{outcome} ~ {term}"), formula.sources, ()) for term in finding.terms)
+    return not all(can_take(formula, focus, each) for each in suggested)
 
 
 def _refuse_for_data(analysis: Analysis, spec: Spec) -> None:

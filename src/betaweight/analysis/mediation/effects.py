@@ -12,11 +12,12 @@ from betaweight import limits
 from betaweight.analysis.effects.margins import PLACE, probes
 from betaweight.analysis.frames import numbers, records, texts
 from betaweight.analysis.mediation.draws import draws_of
-from betaweight.analysis.mediation.system import Route, Shift, System
+from betaweight.analysis.mediation.system import Shift, System
 from betaweight.caching import remembered
 from betaweight.core.arrays import Array, ratio
 from betaweight.core.linear.inference import Estimates
 from betaweight.design.design import Point
+from betaweight.design.graph import Route
 from betaweight.errors import InputError
 from betaweight.fitting.settings import settings
 

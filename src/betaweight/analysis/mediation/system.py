@@ -1,17 +1,14 @@
-"""The fitted equations as a graph: its arrows, its paths, and what each arrow's slope depends on."""
+"""The fitted equations of a mediation model, and the changes in the focus whose effects are wanted."""
 
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from betaweight import limits
 from betaweight.caching import cached_property, remembered
 from betaweight.core.arrays import Array
 from betaweight.design.design import Point
-from betaweight.design.encodings import FactorEncoding, NumberEncoding
-from betaweight.design.formula import Term
+from betaweight.design.graph import Graph
 from betaweight.errors import InputError, Unavailable
 from betaweight.expressions.tree import names_in
 from betaweight.fitting.fit import Fit
@@ -19,10 +16,6 @@ from betaweight.fitting.profile import Profile
 from betaweight.fitting.settings import chosen, level_point, settings
 from betaweight.prepare.plan import Plan
 from betaweight.wording.messages import Words, named, phrase, setting
-from betaweight.wording.words import listing
-
-Route = tuple[str, ...]
-"""The variables along a path, from the focus to the outcome."""
 
 
 class Shift(NamedTuple):
@@ -34,7 +27,7 @@ class Shift(NamedTuple):
     level: str | None = None
 
 
-class System:
+class System(Graph):
     """`fits` has each equation under its outcome's name: the mediators in causal order, and then the outcome."""
 
     def __init__(self, fit: Fit) -> None:
@@ -46,38 +39,8 @@ class System:
         self._refuse_roles()
         self.fits = {each.outcome: fit.equation(each) for each in equations} | {self.outcome: fit}
         self._refuse_equations()
-        self.paths = self._paths()
-        self._refuse_products()
-
-    def terms(self, source: str, target: str) -> list[Term]:
-        """Those that make up an arrow. None, if there is no such arrow."""
-        return [term for term in self.fits[target].design.formula.terms if source in dict(term.parts)]
-
-    def degrees(self, source: str, target: str) -> dict[str, int]:
-        """What an arrow's slope depends on, each with its highest power there. A spline counts as a cube."""
-        found: dict[str, int] = {}
-        for name, power in (part for term in self.terms(source, target) for part in term.parts):
-            straight = type(self.data.design.encoding(name)) in (NumberEncoding, FactorEncoding)
-            if degree := (power if straight else 3 * power) - (name == source):
-                found[name] = max(found.get(name, 0), degree)
-        return found
-
-    @cached_property
-    def natural(self) -> bool:
-        """Whether the focus and the mediator interact, so that the effects are the natural ones."""
-        return self.mediators[0] in self.degrees(self.focus, self.outcome)
-
-    @property
-    def direct(self) -> Route | None:
-        return (self.focus, self.outcome) if self.terms(self.focus, self.outcome) else None
-
-    def moderators(self, routes: Iterable[Route]) -> list[str]:
-        """Of these paths, in the formula's order. A focus with a curved effect is its own."""
-        if self.natural:  # the direct effect holds at the mediator's expected value, so each depends on all
-            routes = [*self.paths, (self.focus, self.outcome)]
-        found = [name for route in routes for arrow in pairwise(route) for name in self.degrees(*arrow)]
-        inner = (self.focus, *self.mediators) if self.natural else ()
-        return [name for name in self.data.formula.nodes if name in found and name not in inner]
+        terms = {name: each.design.formula.terms for name, each in self.fits.items()}
+        super().__init__(self.focus, terms, self.data.formula.nodes, self.data.design.knots)
 
     def profile(self, name: str) -> Profile:
         return next(fit.data.profile[name] for fit in reversed(self.fits.values()) if name in fit.data.variables)
@@ -152,20 +115,6 @@ class System:
         terms = self.fit.design.formula.terms
         return self.fit.refit(tuple(place for place in self.fit.terms if terms[place].name not in mediators))
 
-    def _paths(self) -> list[Route]:
-        into: dict[str, list[Route]] = {self.focus: [(self.focus,)]}
-        for target in self.fits:
-            into[target] = [(*route, target) for each in into if self.terms(each, target) for route in into[each]]
-            if not into[target]:
-                raise InputError(
-                    f"No path leads from {self.focus} to the mediator {target}, so it can carry none of the effect. "
-                    f"Add {self.focus} to its equation, or make {target} a covariate.",
-                    "mediator",
-                )
-            if len(into[target]) > limits.PATHS:
-                raise InputError(f"The equations make over {limits.PATHS} paths. Link fewer mediators.", "mediator")
-        return sorted((route for route in into[self.outcome] if len(route) > 2), key=len)
-
     def _refuse_roles(self) -> None:
         data = self.data
         if self.focus in self.mediators:
@@ -217,26 +166,6 @@ class System:
                 raise InputError(
                     f"The terms of its equation give {name} exactly, so the paths cannot be told apart. "
                     "Check whether it varies in these cases, and whether it was computed from those terms.",
-                    "mediator",
-                )
-
-    def _refuse_products(self) -> None:
-        for route in (*self.paths, (self.focus, self.outcome)):
-            for source, target in pairwise(route):
-                inner = [name for name in self.degrees(source, target) if name in self._own]
-                curved_focus = inner == [source] == [self.focus] and not self.natural
-                natural = self.natural and len(self.mediators) == 1 and source not in inner
-                if inner and not curved_focus and not natural:
-                    terms = (term.name for term in self.terms(source, target) if term.degree > 1)
-                    raise InputError(
-                        f"In the equation of {target}, the slope of {source} depends on {listing(inner)}, so the "
-                        f"effect does not split into paths. Drop {listing(terms) or 'that curve'}. A mediator may be "
-                        "multiplied by moderators and, if it is the only one, by a focus whose effect is straight.",
-                        "mediator",
-                    )
-            if len(names := self.moderators([route])) > 2:
-                raise InputError(
-                    f"The path {' > '.join(route)} has the moderators {listing(names)}, and may have two. Drop one.",
                     "mediator",
                 )
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from betaweight.analysis.mediation.effects import along, conditions, interval
-from betaweight.analysis.mediation.system import Route, Shift, System, system_of
+from betaweight.analysis.mediation.system import Shift, System, system_of
 from betaweight.core.arrays import Array
 from betaweight.design.design import Point
+from betaweight.design.graph import Route
 from betaweight.fitting.settings import settings
 from betaweight.report.context import Context
 from betaweight.report.document import Figure, Text, plain, rich

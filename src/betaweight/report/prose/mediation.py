@@ -9,7 +9,8 @@ import polars as pl
 
 from betaweight.analysis.mediation.effects import name_of
 from betaweight.analysis.mediation.section import equation_analyses
-from betaweight.analysis.mediation.system import Route, system_of
+from betaweight.analysis.mediation.system import system_of
+from betaweight.design.graph import Route
 from betaweight.report.context import Context
 from betaweight.report.document import Interval, Spans, Text, join
 from betaweight.report.numbers import format_p, format_test, statement
