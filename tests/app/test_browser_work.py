@@ -72,6 +72,34 @@ def test_a_case_and_a_group_are_held_by_who_they_are(page, bench, study):
     expect(page.locator("#failure")).to_have_count(0)
 
 
+def test_another_sheet_keeps_the_same_person_out(page, bench, tmp_path):
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(path := tmp_path / "waves.xlsx") as book:
+        STUDY.write_excel(book, "All")
+        STUDY[3:].write_excel(book, "Some")
+    upload(page, path)
+    pick(page, "Sheet", "All")
+    choose(page, "y", "x")
+    unfold(page, "Filter")
+    enter(page, "Rows left out", "10")
+    page.get_by_label("Sheet", exact=True).select_option("Some", force=True)
+    settle(page)
+    expect(page.locator("#left-out")).to_contain_text("row 7")
+    assert agrees(bench, "y ~ x", STUDY[3:].filter(pl.col("who") != "p10"))
+
+
+def test_a_saved_analysis_reads_the_data_in_its_copied_folder(page, bench, study, tmp_path):
+    choose(page, "y", "x")
+    (copy := tmp_path / "copy").mkdir()
+    saved = download(page, copy, "Save")
+    STUDY[:90].write_csv(copy / study.name)
+    assert bw.run(saved)[0].sample.n == 90
+    click(page, "Close this file")
+    upload(page, saved, copy / study.name)
+    assert agrees(bench, "y ~ x", STUDY[:90])
+
+
 def test_a_step_that_fails_leaves_all_else(page, bench, study, tmp_path):
     choose(page, "y", "x")
     unfold(page, "Predict")
