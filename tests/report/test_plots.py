@@ -252,6 +252,14 @@ def test_the_lines_of_an_interaction_have_the_simple_slopes(names):
         assert ODD_LEVEL in [each.get_text() for each in figure.axes[0].get_legend().get_texts()]
 
 
+@pytest.mark.parametrize("kind", [pl.String, pl.Float64])
+def test_a_group_has_no_line_where_it_has_no_cases(kind):
+    data = study().select("y", "age", band=(pl.col("age") > pl.col("age").median()).cast(int).cast(kind)).drop_nulls()
+    lines = bw.regress(data, "y ~ age * band").plot("interaction").axes[0].lines
+    ends = data.group_by("band").agg(low=pl.col("age").min(), high=pl.col("age").max()).sort("band")
+    assert_allclose([line.get_xdata()[[0, -1]] for line in lines], ends.select("low", "high"))
+
+
 def test_the_curve_is_the_fitted_quadratic_and_turns_where_marked():
     data = study()
     figure = bw.regress(data, "y ~ age + age^2", center=True).plot("interaction:age^2")

@@ -73,6 +73,34 @@ def probes(data: AnalysedData, moderators: Mapping[str, str]) -> Iterator[tuple[
         yield record, {name: each.value for name, each in zip(moderators, chosen, strict=True)}
 
 
+def spans_at(data: AnalysedData, name: str, points: Sequence[Point]) -> Array:
+    """For each point, the least and the greatest value of a number in its groups, or else in all cases."""
+    whole, groups = np.array([data.profile[name].low, data.profile[name].high]), [_groups(data, at) for at in points]
+    if not any(groups):
+        return np.tile(whole, (len(points), 1))
+    ends = np.array(list(data.need_cases().map(partial(_ends, name, groups))))
+    spans = np.stack([ends[..., 0].min(axis=0), ends[..., 1].max(axis=0)], axis=1)
+    return np.where(spans[:, :1] < spans[:, 1:], spans, whole)
+
+
+def _groups(data: AnalysedData, point: Point) -> dict[str, float]:
+    """The code of each level that it names, and each value of a number that has only two."""
+    factors, profile = data.design.factors, data.profile
+    return {
+        name: factors[name].codes[int(np.argmax(value))] if name in factors else float(value)
+        for name, value in point.items()
+        if name in factors or profile[name].two_valued
+    }
+
+
+def _ends(name: str, groups: Sequence[Mapping[str, float]], cases: Cases) -> Array:
+    columns = {**cases.numbers, **{each: own.values[own.codes] for each, own in cases.categories.items()}}
+    known = ~np.isnan(columns[name])
+    inside = (np.all([known, *(columns[each] == code for each, code in group.items())], axis=0) for group in groups)
+    values = (columns[name][mask] for mask in inside)
+    return np.array([(each.min(initial=np.inf), each.max(initial=-np.inf)) for each in values])
+
+
 @remembered
 def _averages(data: AnalysedData, fixed: frozenset[str]) -> Array:
     """Each column's mean over the cases, with 1 in place of its fixed predictors."""

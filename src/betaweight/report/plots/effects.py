@@ -9,7 +9,7 @@ import numpy as np
 
 from betaweight.analysis.diagnostics.plotted_cases import plotted_cases
 from betaweight.analysis.effects import moderation
-from betaweight.analysis.effects.margins import predicted_at
+from betaweight.analysis.effects.margins import predicted_at, spans_at
 from betaweight.analysis.model.curves import curved
 from betaweight.core.arrays import Array
 from betaweight.design.design import Point
@@ -118,6 +118,7 @@ def interaction_figure(context: Context, names: tuple[str, ...]) -> Figure:
     else:
         banded = not perfect and len(_conditions(context, names[1])) <= _MOST_BANDS
         how = f"Each line is the predicted outcome at one value of {context.labels.variable(names[1])}"
+        how += ", over the range of that group's cases" if _is_groups(context, names[1]) else ""
         how += f", with its {confidence(context)} band." if banded else "."
     meaning = "The further the lines are from parallel, the stronger the interaction."
     if names[2:]:
@@ -161,16 +162,17 @@ def _along(context: Context, name: str, count: int = _POINTS) -> Array:
 def _interaction(context: Context, names: tuple[str, ...]) -> Sheet:
     label = context.labels.variable
     lines, panels = _conditions(context, names[1]), _panels(context, names)
+    held = [{**panel.point, **line.point} for panel in panels for line in lines]
     if _is_groups(context, names[0]):
         levels = _conditions(context, names[0], MOST_LEVELS)
-        x, at = categories(label(names[0]), [each.name for each in levels]), np.arange(float(len(levels)))
-        points = [each.point for each in levels]
+        x, at = categories(label(names[0]), [each.name for each in levels]), np.indices((len(held), len(levels)))[1]
+        every = [{**point, **level.point} for point in held for level in levels]
     else:
-        at = _along(context, names[0])
-        x, points = spanning(label(names[0]), at, pad=0.02), [{names[0]: value} for value in at]
-    every = ({**panel.point, **line.point, **point} for panel in panels for line in lines for point in points)
-    found = predicted_at(context.fit, every).columns()
-    b, low, high = (found[name].reshape(len(panels), len(lines), -1) for name in ("b", "ci_low", "ci_high"))
+        at = np.array([np.linspace(low, high, _POINTS) for low, high in spans_at(context.data, names[0], held)])
+        x = spanning(label(names[0]), at, pad=0.02)
+        every = [{**point, names[0]: value} for point, own in zip(held, at, strict=True) for value in own]
+    found = predicted_at(context.fit, every).columns() | {"at": at}
+    at, b, low, high = (found[key].reshape(len(panels), len(lines), -1) for key in ("at", "b", "ci_low", "ci_high"))
     intervals = bool(x.names) or len(lines) <= _MOST_BANDS
     y = spanning(f"Predicted {context.labels.outcome}", b, *((low, high) if intervals else ()))
     legend = Legend(label(names[1]), [each.name for each in lines])
@@ -182,12 +184,13 @@ def _interaction(context: Context, names: tuple[str, ...]) -> Sheet:
         marks = []
         for j, (line, (color, dash, marker)) in enumerate(zip(lines, SERIES, strict=False)):
             if x.names:
-                panel.segments("intervals", (at + shifts[j],) * 2, (low[i, j], high[i, j]), color, 0.9)
-                marks.append(panel.line(line.name, at + shifts[j], b[i, j], color, 1.0, dash, marker=marker, ms=4.5))
+                places = at[i, j] + shifts[j]
+                panel.segments("intervals", (places, places), (low[i, j], high[i, j]), color, 0.9)
+                marks.append(panel.line(line.name, places, b[i, j], color, 1.0, dash, marker=marker, ms=4.5))
             else:
-                marks.append(panel.line(line.name, at, b[i, j], color, 1.5, dash))
+                marks.append(panel.line(line.name, at[i, j], b[i, j], color, 1.5, dash))
                 if intervals:
-                    panel.band("band", at, low[i, j], high[i, j], color, 0.11)
+                    panel.band("band", at[i, j], low[i, j], high[i, j], color, 0.11)
     return plot.finish(marks)
 
 
