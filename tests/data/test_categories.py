@@ -88,6 +88,13 @@ def test_names_that_look_like_markers(save):
 
 
 @pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize("first", ["0.5", "NA", "#N/A"])
+def test_a_late_gap_among_numbers_leaves_the_words_beside_it(save, first):
+    text = f'"y","x","land"\n{first},1,"EU"\n' + '1.5,2,"US"\n' * 500 + '2.5,NA,"NA"\n'
+    assert [column[-2:] for column in read(save(text)).values()] == [[1.5, 2.5], [2, None], ["US", "NA"]]
+
+
+@pytest.mark.usefixtures("either_way")
 def test_quotes_tell_namibia_from_missing(save):
     start = '"y","x","z"\n1,"EU","a"\nNA,"NA",NA\n'
     assert read(save(start)) == {"y": [1, None], "x": ["EU", "NA"], "z": ["a", None]}

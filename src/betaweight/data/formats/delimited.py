@@ -209,12 +209,15 @@ class Delimited(Grid):
         places = {self.layout.columns[name]: rule for name, rule in columns.items()}
         plain = {at: rule for at, rule in places.items() if isinstance(rule, NumberRule) and rule.plain}
         wanted = sorted({*places, *range(min(shape.most, shape.width - 1), shape.width)})
+        # A column with no gap in its first rows will write one as the others do, or else most often as R does.
+        markers = sorted({rule.marker for rule in plain.values() if rule.marker})[:2] or (None, "NA")
 
         def parse(data: bytes) -> dict[int, pl.Series]:
-            with suppress(pl.exceptions.PolarsError):
-                cells = _parse(data, shape, wanted, plain)
-                if not any(has_infinity(cells[at]) for at in plain):
-                    return cells
+            for marker in markers:
+                with suppress(pl.exceptions.PolarsError):
+                    cells = _parse(data, shape, wanted, plain, marker)
+                    if not any(has_infinity(cells[at]) for at in plain):
+                        return cells
             return _parse(data, shape, wanted, {})
 
         cells = None
@@ -272,13 +275,16 @@ class Delimited(Grid):
             return any(map(pattern.search, iter(partial(lines.take, chunks.TEXT_BYTES), b"")))
 
 
-def _parse(data: bytes, shape: Shape, wanted: list[int], plain: dict[int, NumberRule]) -> dict[int, pl.Series]:
-    """The columns at these places, with the plain ones as numbers."""
+def _parse(
+    data: bytes, shape: Shape, wanted: list[int], plain: dict[int, NumberRule], marker: str | None = None
+) -> dict[int, pl.Series]:
+    """The columns at these places, with the plain ones as numbers. `marker` is for those that have shown none."""
     marks = {rule.mark for rule in plain.values()}
     if "," in marks and ("." in marks or b"." in data):  # with decimal commas, Polars also takes 1.125 for a decimal
         plain = {at: rule for at, rule in plain.items() if rule.mark != ","}
     schema: dict[str, pl.DataType] = {str(at): pl.String() for at in range(shape.width)}
     schema |= {str(at): pl.Float64() if rule.mark else pl.Int64() for at, rule in plain.items()}
+    markers = {str(at): rule.marker or _undeclared(marker, rule) for at, rule in plain.items()}
     guard = not data or data.startswith(b"x")  # Polars takes x^ for the start of compressed data
     frame = pl.read_csv(
         b"\n" + data if guard else data,
@@ -287,11 +293,16 @@ def _parse(data: bytes, shape: Shape, wanted: list[int], plain: dict[int, Number
         separator=shape.separator,
         schema=schema,
         columns=wanted if len(wanted) < shape.width else None,
-        null_values={str(at): rule.marker for at, rule in plain.items() if rule.marker} or None,
+        null_values={name: own for name, own in markers.items() if own} or None,
         decimal_comma=any(rule.mark == "," for rule in plain.values()),
         raise_if_empty=False,
     )
     return {at: cells.cast(pl.Float64) if at in plain else cells for at, cells in zip(wanted, frame, strict=True)}
+
+
+def _undeclared(marker: str | None, rule: NumberRule) -> str | None:
+    """One that was declared as a missing code must stay text, to be counted."""
+    return marker if marker and marker.lower() not in map(str.lower, rule.request.codes) else None
 
 
 def _is_blank(cells: pl.Series) -> pl.Series:
