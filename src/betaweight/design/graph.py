@@ -53,8 +53,12 @@ class Graph:
         if self.natural:  # the direct effect holds at the mediator's expected value, so each depends on all
             routes = [*self.paths, (self.focus, self.outcome)]
         found = [name for route in routes for arrow in pairwise(route) for name in self.degrees(*arrow)]
-        inner = (self.focus, *self.mediators) if self.natural else ()
+        inner = self._own if self.natural else ()
         return [name for name in self._names if name in found and name not in inner]
+
+    @property
+    def _own(self) -> tuple[str, ...]:
+        return (self.focus, *self.mediators)
 
     def _paths(self) -> list[Route]:
         into: dict[str, list[Route]] = {self.focus: [(self.focus,)]}
@@ -73,7 +77,7 @@ class Graph:
     def _refuse_products(self) -> None:
         for route in (*self.paths, (self.focus, self.outcome)):
             for source, target in pairwise(route):
-                inner = [name for name in self.degrees(source, target) if name in (self.focus, *self.mediators)]
+                inner = [name for name in self.degrees(source, target) if name in self._own]
                 curved_focus = inner == [source] == [self.focus] and not self.natural
                 natural = self.natural and len(self.mediators) == 1 and source not in inner
                 if inner and not curved_focus and not natural:

@@ -94,7 +94,8 @@ def _groups(data: AnalysedData, point: Point) -> dict[str, float]:
 
 
 def _ends(name: str, groups: Sequence[Mapping[str, float]], cases: Cases) -> Array:
-    columns = {**cases.numbers, **{each: own.values[own.codes] for each, own in cases.categories.items()}}
+    coded = {each: own.values[own.codes] for each, own in cases.categories.items() if each in groups[0]}
+    columns = {**cases.numbers, **coded}
     known = ~np.isnan(columns[name])
     inside = (np.all([known, *(columns[each] == code for each, code in group.items())], axis=0) for group in groups)
     values = (columns[name][mask] for mask in inside)

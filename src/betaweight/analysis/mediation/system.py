@@ -154,10 +154,6 @@ class System(Graph):
             yield from ((name, other) for other in alike if not {name, other} <= dummies)
             yield from ((name, other) for other in sources if sources[other] > sources[name] and other not in self._own)
 
-    @property
-    def _own(self) -> tuple[str, ...]:
-        return (self.focus, *self.mediators)
-
     def _refuse_equations(self) -> None:
         for name, fit in self.fits.items():
             if self.data.sample.n <= len(fit.estimated):
